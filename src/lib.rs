@@ -1,0 +1,5 @@
+//! rocmenv finds ROCm stacks, activates one, and proves that it works.
+
+pub mod error;
+pub mod files;
+pub mod target;

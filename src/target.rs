@@ -1,0 +1,85 @@
+//! GPU targets as compilers name them: `gfx90a`, or with features, `gfx90a:xnack+`.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Target(String);
+
+impl Target {
+    /// The name without its features.
+    pub fn processor(&self) -> &str {
+        self.0.split(':').next().unwrap_or_default()
+    }
+
+    /// Whether `name` is demanded on or off; `None` when the code runs either way.
+    pub fn feature(&self, name: &str) -> Option<bool> {
+        let sign = self.0.split(':').skip(1).find_map(|feature| feature.strip_prefix(name))?;
+        Some(sign == "+")
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn join(targets: &[Self], separator: &str) -> String {
+        targets.iter().map(Self::as_str).collect::<Vec<_>>().join(separator)
+    }
+}
+
+impl FromStr for Target {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let mut parts = text.trim().split(':');
+        let number = parts.next().and_then(|processor| processor.strip_prefix("gfx"));
+        let is_processor = number.is_some_and(|number| {
+            number.starts_with(|c: char| c.is_ascii_digit())
+                && number.bytes().all(|b| b.is_ascii_digit() || b.is_ascii_lowercase() || b == b'-')
+        });
+        let is_feature = |feature: &str| matches!(feature.strip_suffix(['+', '-']), Some("xnack" | "sramecc"));
+        if is_processor && parts.all(is_feature) {
+            Ok(Self(text.trim().to_owned()))
+        } else {
+            Err(format!("`{text}` is not a GPU target such as gfx90a or gfx942:xnack+"))
+        }
+    }
+}
+
+impl TryFrom<String> for Target {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn features_are_told_apart_from_the_processor() {
+        let target: Target = "gfx90a:sramecc-:xnack+".parse().unwrap();
+        assert_eq!(target.processor(), "gfx90a");
+        assert_eq!(target.feature("xnack"), Some(true));
+        assert_eq!(target.feature("sramecc"), Some(false));
+        assert_eq!("gfx9-4-generic".parse::<Target>().unwrap().feature("xnack"), None);
+    }
+
+    #[test]
+    fn other_words_are_refused() {
+        for text in ["", "gfx", "sm_80", "native", "gfx90a:xnack", "gfx90a;id", "GFX90A"] {
+            assert!(text.parse::<Target>().is_err(), "{text}");
+        }
+    }
+}

@@ -31,10 +31,10 @@ pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
 }
 
 /// The start of a small file in one `read`: on a shared file system each call is a round trip.
-pub fn read_start(path: &Path) -> io::Result<String> {
+pub fn read_start(path: &Path) -> io::Result<Vec<u8>> {
     let mut buffer = [0; 2048];
     let length = open_without_blocking(path)?.read(&mut buffer)?;
-    Ok(String::from_utf8_lossy(&buffer[..length]).into_owned())
+    Ok(buffer[..length].to_vec())
 }
 
 /// The names in a folder, sorted; none when it cannot be listed.

@@ -1,0 +1,146 @@
+//! Everything between a chosen stack and the changes to an environment. `activate`, `exec` and the
+//! selftest all come through here, so the selftest proves what users get.
+
+use std::path::{Path, PathBuf};
+
+use crate::discover::OtherStacks;
+use crate::env::transition::Transition;
+use crate::env::undo::{self, State};
+use crate::env::{Changes, Env};
+use crate::error::Result;
+use crate::gcc::Gcc;
+use crate::host::Host;
+use crate::opencl::Icd;
+use crate::plan::{Inputs, Plan};
+use crate::profile::{self, Profile};
+use crate::select::Selection;
+use crate::settings::Settings;
+use crate::stack::{Component, Holds, Stack};
+use crate::target::Target;
+
+/// What the command line adds to the settings.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub profiles: Vec<String>,
+    pub arch: Vec<Target>,
+    pub gcc: Option<PathBuf>,
+}
+
+/// The options and the settings together, resolved for one stack.
+pub struct Planner<'a> {
+    stack: &'a Stack,
+    pub profiles: Vec<Profile>,
+    pub arch: &'a [Target],
+    gcc: Option<Gcc>,
+}
+
+#[derive(Debug)]
+pub struct Activation {
+    pub plan: Plan,
+    pub changes: Changes,
+    pub warnings: Vec<String>,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(stack: &'a Stack, options: &'a Options, settings: &'a Settings, env: &Env) -> Result<Self> {
+        let gcc = options.gcc.as_ref().or(settings.gcc.as_ref());
+        Ok(Self {
+            stack,
+            profiles: profile::load(settings, &options.profiles)?,
+            arch: if options.arch.is_empty() { settings.arch.as_deref().unwrap_or_default() } else { &options.arch },
+            gcc: gcc.map(|wanted| Gcc::find(wanted, stack, env)).transpose()?,
+        })
+    }
+
+    /// `vendors` is where the other OpenCL platforms are listed, if not in the system's folder.
+    pub fn plan(&self, support_dir: Option<&Path>, vendors: Option<&Path>) -> Plan {
+        let mut other_platforms = self.stack.place(Component::Opencl).map(|_| Icd::all(vendors)).unwrap_or_default();
+        other_platforms.retain(|icd| !icd.is_amd());
+        let inputs = Inputs {
+            arch: self.arch,
+            gcc: self.gcc.as_ref(),
+            other_platforms: &other_platforms,
+            support_dir,
+            exists: &Path::exists,
+        };
+        Plan::new(self.stack, &self.profiles, &inputs)
+    }
+}
+
+impl Activation {
+    /// Also writes the generated files that the changes refer to.
+    pub fn new(selection: &Selection, options: &Options, host: &Host, settings: &Settings) -> Result<Self> {
+        let stack = &selection.stack;
+        let transition = Transition::from(&host.env)?;
+        let others = OtherStacks::new(&selection.inventory, stack, &transition.base);
+        let planner = Planner::new(stack, options, settings, &host.env)?;
+        let vendors = transition.base.path("OCL_ICD_VENDORS").filter(|vendors| !others.contain(vendors));
+
+        let mut warnings = selection.inventory.warnings.clone();
+        let mut plan = planner.plan(support_dir(host, settings).as_deref(), vendors);
+        if !plan.folders.is_empty() {
+            let may_write = settings.support_dir.is_some() || host.user.iter().all(|user| user.may_be_written());
+            let written = may_write.then(|| plan.folders.iter().try_for_each(|folder| folder.write()));
+            if written != Some(Ok(())) {
+                warnings.extend(written.and_then(Result::err).map(|error| error.message));
+                plan = planner.plan(None, vendors);
+            }
+        }
+        let changes = transition.activate(&plan, &|path| others.contain(path))?;
+
+        warnings.extend(about_the_shell(&transition));
+        warnings.extend(about_the_stack(stack, planner.arch));
+        warnings.extend(plan.warnings.iter().cloned());
+        warnings.extend(about_what_still_wins(stack, &host.env.with(&changes)));
+        Ok(Self { plan, changes, warnings })
+    }
+}
+
+/// Not the cache, which sites often put on a disk that other nodes cannot see.
+pub fn support_dir(host: &Host, settings: &Settings) -> Option<PathBuf> {
+    settings.support_dir.clone().or_else(|| host.user.as_ref().map(|user| user.data.clone()))
+}
+
+pub fn about_the_stack(stack: &Stack, arch: &[Target]) -> Vec<String> {
+    let id = &stack.id;
+    let mut warnings = Vec::from_iter(stack.standing.retired.iter().map(|why| format!("ROCm {id} is retired: {why}")));
+    let missing: Vec<&str> = stack.missing().into_iter().map(Component::description).collect();
+    if !missing.is_empty() {
+        warnings.push(format!("ROCm {id} is a partial stack; missing: {}", missing.join(", ")));
+    }
+    warnings.extend(stack.notes.iter().map(|note| format!("ROCm {id}: {note}")));
+    if !arch.is_empty() && stack.place(Component::Bitcode).is_some() {
+        let buildable = stack.buildable_targets();
+        let unknown = arch.iter().filter(|target| buildable.iter().all(|known| known.as_str() != target.processor()));
+        warnings.extend(unknown.map(|target| format!("ROCm {id} has no bitcode for {target}, so cannot build for it")));
+    }
+    warnings
+}
+
+fn about_the_shell(transition: &Transition) -> Option<String> {
+    if let State::Damaged(cause) = &transition.previous {
+        let name = undo::VARIABLE;
+        return Some(format!("{name} was damaged ({cause}); `deactivate` will return to the shell as it is now"));
+    }
+    // `sbatch --export=ROCM_PATH` delivers this much of an activation.
+    let env = &transition.base;
+    let root = env.path("ROCM_PATH").filter(|_| transition.previous == State::Inactive)?;
+    let is_half = root != Path::new(crate::stack::SYSTEM) && !env.paths("PATH").any(|entry| entry.starts_with(root));
+    is_half.then(|| format!("ROCM_PATH was {} without the rest of an activation; it is replaced", root.display()))
+}
+
+/// A stack in a shared prefix is not put first on search paths, so the user's entries can outrank it.
+fn about_what_still_wins(stack: &Stack, env: &Env) -> Vec<String> {
+    if stack.prefixes.iter().all(|prefix| prefix.holds != Holds::OtherSoftware) {
+        return Vec::new();
+    }
+    let searches = [("PATH", Component::Hipcc, "hipcc"), ("LD_LIBRARY_PATH", Component::Hsa, "libhsa-runtime64.so.1")];
+    let outranked = searches.into_iter().filter_map(|(variable, component, file)| {
+        let own = stack.place(component)?;
+        let mut entries = env.paths(variable).take_while(|entry| *entry != own.dir);
+        let winner = entries.find_map(|entry| entry.join(file).canonicalize().ok().map(|real| (entry, real)));
+        let (entry, _) = winner.filter(|(_, real)| !stack.contains(real))?;
+        Some(format!("{} on {variable} holds another {file}, which outranks this stack's", entry.display()))
+    });
+    outranked.collect()
+}

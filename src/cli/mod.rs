@@ -1,0 +1,178 @@
+//! The command line. Definitions only.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::activation::Options;
+use crate::shell::Shell;
+use crate::target::Target;
+
+const ABOUT_STACK: &str = "A version such as 6.2, an id from `list`, an alias, `latest`, `system`, or a path";
+
+/// Find the ROCm stacks on a machine, activate one, and prove that it works
+#[derive(Debug, Parser)]
+#[command(name = "rocmenv", version, max_term_width = 100)]
+#[command(after_help = "Example:\n  eval \"$(rocmenv activate 6.2)\" && rocmenv selftest")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// List the stacks on this machine
+    #[command(after_help = "Example:\n  rocmenv list -v")]
+    List(List),
+    /// Show a stack's components, and each variable that activating it sets, with the reason
+    #[command(after_help = "Example:\n  rocmenv show 6.2 --arch gfx90a")]
+    Show(Show),
+    /// Print the shell code that activates a stack, in place of any that is active
+    #[command(after_help = "Example:\n  eval \"$(rocmenv activate 6.2 --arch gfx90a)\"")]
+    Activate(Activate),
+    /// Print the shell code that undoes the activation
+    #[command(after_help = "Example:\n  eval \"$(rocmenv deactivate)\"")]
+    Deactivate(Output),
+    /// Run one command under a stack
+    #[command(after_help = "Example:\n  rocmenv exec 6.2 -- hipcc --offload-arch=gfx90a hello.hip")]
+    Exec(Exec),
+    /// Print the id of the stack that rocmenv has activated; exit with 1 if there is none
+    #[command(after_help = "Example:\n  PS1='$(rocmenv current) \\$ '")]
+    Current,
+    /// Print a wrapper with completion, so that a plain `rocmenv activate 6.2` works
+    #[command(after_help = "Example:\n  eval \"$(rocmenv init bash)\"")]
+    Init {
+        /// bash, zsh, fish, sh, ksh, tcsh or nu; or direnv, for `use rocm`
+        #[arg(value_name = "SHELL", value_parser = parse_init)]
+        target: InitTarget,
+    },
+    /// Print completion alone, for a package's completion folder
+    #[command(after_help = "Example:\n  rocmenv completions zsh > ~/.zfunc/_rocmenv")]
+    Completions {
+        /// bash, zsh or fish
+        #[arg(hide_possible_values = true)]
+        shell: Shell,
+    },
+    /// Write the manual pages into a folder
+    #[command(after_help = "Example:\n  rocmenv man ~/.local/share/man/man1")]
+    Man {
+        /// The folder; it is created if need be
+        dir: PathBuf,
+    },
+    /// Print the completions of the last word, for the scripts in shells/
+    #[command(hide = true)]
+    Complete {
+        /// Take the words from COMMAND_LINE, as tcsh gives them
+        #[arg(long)]
+        line: bool,
+        words: Vec<OsString>,
+    },
+    /// Print what tcsh's alias should evaluate: tcsh has no functions
+    #[command(hide = true)]
+    TcshDispatch { words: Vec<OsString> },
+}
+
+#[derive(Debug, Args)]
+pub struct List {
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Add hidden stacks, where rocmenv looked, and what it skipped and why
+    #[arg(short, long)]
+    pub verbose: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Show {
+    #[arg(help = format!("{ABOUT_STACK} [default: the shell's, else as `activate` chooses]"))]
+    pub stack: Option<OsString>,
+    #[command(flatten)]
+    pub options: PlanOptions,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Activate {
+    #[arg(help = format!("{ABOUT_STACK} [default: .rocm-version, else the settings, else the newest]"))]
+    pub stack: Option<OsString>,
+    #[command(flatten)]
+    pub options: PlanOptions,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Debug, Args)]
+pub struct Exec {
+    #[arg(help = format!("{ABOUT_STACK} [default: as `activate` chooses]"))]
+    pub stack: Option<OsString>,
+    #[command(flatten)]
+    pub options: PlanOptions,
+    /// The command and its arguments
+    #[arg(last = true, required = true)]
+    pub command: Vec<OsString>,
+}
+
+#[derive(Debug, Args)]
+pub struct PlanOptions {
+    /// Apply a profile after the default one; may be repeated
+    #[arg(long, value_name = "PROFILE", value_delimiter = ',')]
+    pub profile: Vec<String>,
+    /// The GPU targets to build for, such as gfx90a,gfx942
+    #[arg(long, value_name = "TARGETS", value_delimiter = ',')]
+    pub arch: Vec<Target>,
+    /// The GCC whose C++ library to use: a version, a g++, its prefix, or its lib/gcc/TRIPLE/VERSION
+    #[arg(long)]
+    pub gcc: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub struct Output {
+    /// The shell to write for [default: the parent process]
+    #[arg(long)]
+    pub shell: Option<Shell>,
+    /// What to print
+    #[arg(long, default_value = "shell")]
+    format: Format,
+    /// Short for --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    /// Code to evaluate
+    Shell,
+    /// The variables to set and to unset
+    Json,
+    /// NAME=value lines, for containers and CI
+    Env,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum InitTarget {
+    Shell(Shell),
+    Direnv,
+}
+
+impl Output {
+    pub fn format(&self) -> Format {
+        if self.json { Format::Json } else { self.format }
+    }
+}
+
+impl From<&PlanOptions> for Options {
+    fn from(options: &PlanOptions) -> Self {
+        Self { profiles: options.profile.clone(), arch: options.arch.clone(), gcc: options.gcc.clone() }
+    }
+}
+
+fn parse_init(name: &str) -> Result<InitTarget, &'static str> {
+    match (name, Shell::from_str(name, false)) {
+        (_, Ok(shell)) => Ok(InitTarget::Shell(shell)),
+        ("direnv", _) => Ok(InitTarget::Direnv),
+        _ => Err("expected bash, zsh, fish, sh, ksh, tcsh, nu or direnv"),
+    }
+}

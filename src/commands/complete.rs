@@ -1,0 +1,71 @@
+//! Completion for every shell. The scripts only pass the words here, so they cannot fall out of date.
+
+use std::ffi::OsString;
+
+use clap::{Arg, CommandFactory, ValueEnum};
+
+use crate::cli::Cli;
+use crate::discover::Inventory;
+use crate::error::{Result, Status};
+use crate::host::Host;
+use crate::settings::Settings;
+use crate::shell::Shell;
+use crate::{profile, ui};
+
+pub fn run(from_line: bool, words: &[OsString], host: &Host) -> Result<Status> {
+    let line = host.env.get("COMMAND_LINE").unwrap_or_default().to_string_lossy();
+    let words: Vec<String> = match from_line {
+        true => line.trim_start().split(' ').skip(1).map(str::to_owned).collect(),
+        false => words.iter().map(|word| word.to_string_lossy().into_owned()).collect(),
+    };
+    let (word, before) = words.split_last().map_or(("", &[][..]), |(word, before)| (word, before));
+    let matches = candidates(before, word, host).into_iter().filter(|candidate| candidate.starts_with(word));
+    ui::data(matches.map(|candidate| candidate + "\n").collect::<String>().as_bytes())?;
+    Ok(Status::Success)
+}
+
+/// Empty where a file name belongs: the shell then offers its own.
+fn candidates(before: &[String], word: &str, host: &Host) -> Vec<String> {
+    let mut cli = Cli::command();
+    cli.build();
+    let Some(verb) = before.first() else {
+        return cli.get_subcommands().filter(|verb| !verb.is_hide_set()).map(|verb| verb.get_name().into()).collect();
+    };
+    let Some(verb) = cli.find_subcommand(verb).filter(|_| !before.iter().any(|word| word == "--")) else {
+        return Vec::new();
+    };
+    let taking_value = |flag: &str| {
+        let name = flag.strip_prefix("--")?;
+        verb.get_arguments().find(|arg| arg.get_long() == Some(name) && arg.get_action().takes_values())
+    };
+    let (arg, value) = match (word.split_once('='), before.last().and_then(|flag| taking_value(flag))) {
+        (_, Some(option)) => (Some(option), word),
+        (Some((flag, value)), None) => (taking_value(flag), value),
+        _ if word.starts_with('-') => {
+            return verb.get_arguments().filter_map(Arg::get_long).map(|name| format!("--{name}")).collect();
+        }
+        _ => (verb.get_positionals().next(), word),
+    };
+    let kept = &word[..word.len() - value.rsplit(',').next().unwrap_or(value).len()];
+    arg.map(|arg| values(arg, host)).unwrap_or_default().iter().map(|value| format!("{kept}{value}")).collect()
+}
+
+fn values(arg: &Arg, host: &Host) -> Vec<String> {
+    let settings = || Settings::load(host).unwrap_or_default();
+    let stacks =
+        || Inventory::discover(host, &settings()).stacks().0.into_iter().filter(|stack| !stack.standing.hidden);
+    match arg.get_id().as_str() {
+        "stack" => {
+            stacks().map(|stack| stack.id).chain(settings().aliases.into_keys()).chain(["latest".into()]).collect()
+        }
+        "profile" => profile::names(&settings()).into_iter().collect(),
+        "arch" => {
+            let targets = stacks().flat_map(|stack| stack.buildable_targets()).map(|target| target.to_string());
+            targets.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+        }
+        "target" => {
+            Shell::value_variants().iter().map(|shell| shell.name()).chain(["direnv"]).map(Into::into).collect()
+        }
+        _ => arg.get_possible_values().iter().map(|value| value.get_name().to_owned()).collect(),
+    }
+}

@@ -1,0 +1,12 @@
+//! `current`. It runs at every prompt, so it reads no file.
+
+use crate::env::undo::State;
+use crate::error::{Result, Status};
+use crate::host::Host;
+use crate::ui;
+
+pub fn run(host: &Host) -> Result<Status> {
+    let Some(undo) = State::of(&host.env).active() else { return Ok(Status::Failure) };
+    ui::data(format!("{}\n", ui::plain(&undo.stack)).as_bytes())?;
+    Ok(Status::Success)
+}

@@ -1,0 +1,142 @@
+//! `list`.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use crate::cli::List;
+use crate::discover::Inventory;
+use crate::error::{Result, Status};
+use crate::host::Host;
+use crate::request::Request;
+use crate::settings::Settings;
+use crate::stack::{Component, Origin, Stack};
+use crate::version::Version;
+use crate::{json, select, ui};
+
+/// A stack as `list` and `show` describe it.
+#[derive(Serialize)]
+pub struct Summary<'a> {
+    id: &'a str,
+    version: &'a Version,
+    origin: Origin,
+    root: &'a Path,
+    missing: Vec<Component>,
+    hidden: bool,
+    retired: Option<&'a str>,
+    notes: &'a [String],
+}
+
+#[derive(Serialize)]
+struct Row<'a> {
+    #[serde(flatten)]
+    stack: Summary<'a>,
+    active: bool,
+    default: bool,
+    aliases: Vec<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Listing<'a> {
+    stacks: Vec<Row<'a>>,
+    searched: Vec<String>,
+    skipped: Vec<Skip>,
+}
+
+#[derive(Serialize)]
+struct Skip {
+    path: String,
+    reason: String,
+}
+
+pub fn run(args: &List, host: &Host) -> Result<Status> {
+    let settings = Settings::load(host)?;
+    let inventory = Inventory::discover(host, &settings);
+    inventory.warnings.iter().for_each(|warning| ui::warn(warning));
+    let (mut stacks, skipped) = inventory.stacks();
+    if args.json {
+        stacks.retain(|stack| {
+            json::text("a stack's root", stack.root.as_ref()).inspect_err(|e| ui::warn(&e.message)).is_ok()
+        });
+    }
+
+    let id_of = |request: &Request| select::find(request, &inventory, &settings).ok().map(|stack| stack.id);
+    let default = select::default_request(host, &settings).inspect_err(|error| ui::warn(&error.message));
+    let default = default.ok().and_then(|(request, _)| id_of(&request));
+    let active = select::current(&inventory, &host.env).map(|stack| stack.id);
+    let aliases: Vec<_> = settings.aliases.iter().map(|(alias, request)| (alias.as_str(), id_of(request))).collect();
+    let rows = stacks.iter().map(|stack| Row {
+        stack: Summary::of(stack),
+        active: active.as_ref() == Some(&stack.id),
+        default: default.as_ref() == Some(&stack.id),
+        aliases: aliases.iter().filter(|(_, id)| id.as_ref() == Some(&stack.id)).map(|(alias, _)| *alias).collect(),
+    });
+    let listing = Listing {
+        stacks: rows.filter(|row| args.verbose || row.active || !row.stack.hidden).collect(),
+        searched: inventory.searched.iter().map(|path| path.display().to_string()).collect(),
+        skipped: skipped.into_iter().map(|s| Skip { path: s.path.display().to_string(), reason: s.reason }).collect(),
+    };
+
+    if args.json {
+        ui::data(&json::document(&listing)?)?;
+    } else {
+        ui::report(&listing.as_text(args.verbose))?;
+    }
+    if listing.stacks.is_empty() {
+        let nothing = select::explain_nothing_found(&inventory);
+        ui::warn(&nothing.message);
+        nothing.hint.iter().for_each(|hint| ui::hint(hint));
+    }
+    Ok(Status::Success)
+}
+
+impl<'a> Summary<'a> {
+    pub fn of(stack: &'a Stack) -> Self {
+        Self {
+            id: &stack.id,
+            version: &stack.version,
+            origin: stack.origin,
+            root: &stack.root,
+            missing: stack.missing(),
+            hidden: stack.standing.hidden,
+            retired: stack.standing.retired.as_deref(),
+            notes: &stack.notes,
+        }
+    }
+}
+
+impl Listing<'_> {
+    fn as_text(&self, is_verbose: bool) -> String {
+        let rows: Vec<Vec<String>> = self.stacks.iter().map(Row::cells).collect();
+        let header = ["ID", "VERSION", "ORIGIN", "ROOT", "NOTES"];
+        let mut text = if rows.is_empty() { String::new() } else { ui::table(&header, &rows) };
+        if is_verbose {
+            let notes =
+                self.stacks.iter().flat_map(|row| row.stack.notes.iter().map(|n| format!("{}: {n}", row.stack.id)));
+            let lines = [format!("\nsearched {}", self.searched.join(", "))].into_iter();
+            let skips = self.skipped.iter().map(|skip| format!("skipped {}: {}", skip.path, skip.reason));
+            text.extend(lines.chain(skips).chain(notes).map(|line| ui::plain(line) + "\n"));
+        }
+        text
+    }
+}
+
+impl Row<'_> {
+    fn cells(&self) -> Vec<String> {
+        let stack = &self.stack;
+        let marks = [
+            (self.active, ui::paint(ui::GOOD, "active")),
+            (self.default, "default".to_owned()),
+            (!self.aliases.is_empty(), ui::plain(format!("alias {}", self.aliases.join(" ")))),
+            (stack.hidden, "hidden".to_owned()),
+            (stack.retired.is_some(), ui::paint(ui::CAUTION, "retired")),
+            (
+                !stack.missing.is_empty(),
+                format!("lacks {}", Vec::from_iter(stack.missing.iter().map(|c| c.name())).join(" ")),
+            ),
+        ];
+        let marks: Vec<String> = marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect();
+        let root = ui::plain(stack.root.display());
+        vec![stack.id.to_owned(), stack.version.to_string(), stack.origin.to_string(), root, marks.join(", ")]
+    }
+}

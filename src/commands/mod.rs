@@ -1,0 +1,50 @@
+//! One short file for each verb: wiring, and no rules.
+
+mod activate;
+mod complete;
+mod current;
+mod exec;
+mod init;
+mod list;
+mod man;
+mod show;
+
+use clap::Parser;
+
+use crate::cli::{Cli, Command};
+use crate::error::{Result, Status};
+use crate::host::Host;
+use crate::ui;
+
+pub fn run(host: &Host) -> Status {
+    let status = match Cli::try_parse_from(&host.arguments) {
+        Ok(cli) => dispatch(cli.command, host).unwrap_or_else(|error| {
+            ui::error(&error);
+            error.status
+        }),
+        Err(message) => {
+            ui::usage(&message);
+            if message.use_stderr() { Status::Usage } else { Status::Success }
+        }
+    };
+    if status != Status::Success {
+        activate::print_failure(host);
+    }
+    status
+}
+
+fn dispatch(command: Command, host: &Host) -> Result<Status> {
+    match command {
+        Command::List(args) => list::run(&args, host),
+        Command::Show(args) => show::run(&args, host),
+        Command::Activate(args) => activate::activate(&args, host),
+        Command::Deactivate(output) => activate::deactivate(&output, host),
+        Command::Exec(args) => exec::run(&args, host),
+        Command::Current => current::run(host),
+        Command::Init { target } => init::init(target, host),
+        Command::Completions { shell } => init::completions(shell),
+        Command::Man { dir } => man::run(&dir),
+        Command::Complete { line, words } => complete::run(line, &words, host),
+        Command::TcshDispatch { words } => init::tcsh_dispatch(words, host),
+    }
+}

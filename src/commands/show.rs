@@ -1,0 +1,118 @@
+//! `show`.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+
+use serde::Serialize;
+
+use super::list::Summary;
+use crate::activation::{self, Planner};
+use crate::cli::Show;
+use crate::env::{self, Env, VarName};
+use crate::error::{Result, Status};
+use crate::host::Host;
+use crate::plan::{Action, Plan};
+use crate::profile::Variable;
+use crate::settings::Settings;
+use crate::stack::{Component, Layout, Place, Stack};
+use crate::target::Target;
+use crate::{json, select, ui};
+
+/// One thing that activation does to one variable.
+#[derive(Serialize)]
+struct Edit<'a, Value> {
+    name: &'a VarName,
+    action: &'static str,
+    value: Option<Value>,
+    reason: &'a str,
+}
+
+#[derive(Serialize)]
+struct Details<'a> {
+    #[serde(flatten)]
+    summary: Summary<'a>,
+    layout: Layout,
+    components: &'a BTreeMap<Component, Place>,
+    targets: Vec<Target>,
+    variables: Vec<Edit<'a, &'a str>>,
+}
+
+pub fn run(args: &Show, host: &Host) -> Result<Status> {
+    let settings = Settings::load(host)?;
+    let stack = select::choose_or_current(args.stack.as_deref(), host, &settings)?.stack;
+    let options = (&args.options).into();
+    let planner = Planner::new(&stack, &options, &settings, &host.env)?;
+    let plan = planner.plan(activation::support_dir(host, &settings).as_deref(), host.env.path("OCL_ICD_VENDORS"));
+    activation::about_the_stack(&stack, planner.arch)
+        .iter()
+        .chain(&plan.warnings)
+        .for_each(|warning| ui::warn(warning));
+
+    let edits = edits(&plan);
+    if args.json {
+        json::text("the stack's root", stack.root.as_ref())?;
+        let variables = edits.iter().map(|edit| {
+            let value = edit.value.as_deref().map(|value| json::text(edit.name.as_str(), value)).transpose()?;
+            Ok(Edit { name: edit.name, action: edit.action, value, reason: edit.reason })
+        });
+        ui::data(&json::document(&Details {
+            summary: Summary::of(&stack),
+            layout: stack.layout,
+            components: &stack.components,
+            targets: stack.buildable_targets(),
+            variables: variables.collect::<Result<_>>()?,
+        })?)?;
+    } else {
+        ui::report(&as_text(&stack, &edits, &host.env))?;
+    }
+    Ok(Status::Success)
+}
+
+fn edits(plan: &Plan) -> Vec<Edit<'_, OsString>> {
+    let mut edits = Vec::new();
+    for (name, step) in &plan.steps {
+        let ends = |front: &[OsString], back: &[OsString], separator| {
+            let ends = [("prepend", front), ("append", back)].into_iter().filter(|(_, items)| !items.is_empty());
+            ends.map(|(action, items)| (action, Some(env::join(items, separator)))).collect()
+        };
+        let actions = match &step.action {
+            Action::Set(value) => vec![("set", Some(value.clone()))],
+            Action::Unset => vec![("unset", None)],
+            list if !list.writes() => vec![("clean", None)],
+            Action::Paths(list) => ends(&list.front, &list.back, ":"),
+            Action::Flags(list) => ends(&list.front, &list.back, " "),
+        };
+        edits.extend(actions.into_iter().map(|(action, value)| Edit { name, action, value, reason: &step.reason }));
+    }
+    edits
+}
+
+fn as_text(stack: &Stack, edits: &[Edit<OsString>], env: &Env) -> String {
+    let title = ui::paint(ui::STRONG, format!("ROCm {}", stack.id));
+    let mut text =
+        format!("{title} (version {}, {}) in {}\n\n", stack.version, stack.origin, ui::plain(stack.root.display()));
+    let place =
+        |component| stack.place(component).map_or(ui::paint(ui::FAINT, "missing"), |at| ui::plain(at.path.display()));
+    text += &ui::table(&["COMPONENT", "PATH"], &Component::ALL.map(|c| vec![c.to_string(), place(c)]));
+    text += &format!("\n{}\n{}\n", ui::paint(ui::STRONG, "TARGETS"), Target::join(&stack.buildable_targets(), " "));
+
+    text += &format!("\n{}\n", ui::paint(ui::STRONG, "VARIABLES"));
+    let (with_value, without): (Vec<_>, Vec<_>) = edits.iter().partition(|edit| edit.value.is_some());
+    let because = |reason: &str| format!("    {}\n", ui::paint(ui::FAINT, reason));
+    for edit in with_value {
+        let value = ui::plain(edit.value.as_deref().unwrap_or_default().display());
+        text += &format!("{} {} {value}\n{}", edit.action, edit.name, because(edit.reason));
+    }
+    let mut groups: BTreeMap<_, Vec<&str>> = BTreeMap::new();
+    for edit in without {
+        groups.entry((edit.action, edit.reason)).or_default().push(edit.name.as_str());
+    }
+    for ((action, reason), names) in groups.into_iter().rev() {
+        text += &format!("{action} {}\n{}", names.join(" "), because(reason));
+    }
+    for (name, value) in env.iter().filter(|(name, _)| Variable::is_the_schedulers(&name.to_string_lossy())) {
+        let setting = ui::plain(format!("{}={}", name.display(), value.display()));
+        text += &format!("keep {setting}\n{}", because("it belongs to the scheduler and to you"));
+    }
+    text
+}

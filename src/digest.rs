@@ -1,0 +1,13 @@
+//! Short names for content. They appear in ids and published paths, so the function must not change.
+
+pub fn of(bytes: &[u8]) -> String {
+    format!("{:016x}", xxhash_rust::xxh64::xxh64(bytes, 0))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn it_is_the_published_xxh64() {
+        assert_eq!(super::of(b""), "ef46db3751d8e999");
+    }
+}

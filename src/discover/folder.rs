@@ -1,0 +1,56 @@
+//! A folder that has been listed once, so that asking about what it lacks costs no call.
+
+use std::ffi::OsString;
+use std::fs::{self, FileType};
+use std::io;
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Debug)]
+pub struct Folder {
+    pub path: PathBuf,
+    entries: Vec<(OsString, FileType)>,
+}
+
+/// An entry that is, or may lead to, a folder.
+pub struct Child {
+    pub name: String,
+    pub path: PathBuf,
+    pub is_link: bool,
+}
+
+impl Folder {
+    pub fn list(path: &Path) -> io::Result<Self> {
+        let entries = fs::read_dir(path)?.flatten().filter_map(|e| Some((e.file_name(), e.file_type().ok()?)));
+        let mut entries: Vec<_> = entries.collect();
+        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        Ok(Self { path: path.to_owned(), entries })
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.entries.iter().any(|(entry, _)| entry == name)
+    }
+
+    /// The path below this folder, unless its first step is known to be missing.
+    pub fn below(&self, relative: &str) -> Option<PathBuf> {
+        self.has(relative.split('/').next()?).then(|| self.path.join(relative))
+    }
+
+    /// The path below this folder, if something is there.
+    pub fn find(&self, relative: &str) -> Option<PathBuf> {
+        self.below(relative).filter(|path| path.exists())
+    }
+
+    /// The names in a folder below this one.
+    pub fn names_in(&self, relative: &str) -> Vec<String> {
+        let names = self.below(relative).map(|path| crate::files::names(&path)).unwrap_or_default();
+        names.into_iter().filter_map(|name| name.into_string().ok()).collect()
+    }
+
+    pub fn children(&self) -> impl Iterator<Item = Child> {
+        self.entries.iter().filter(|(_, kind)| kind.is_dir() || kind.is_symlink()).map(|(name, kind)| Child {
+            name: name.to_string_lossy().into_owned(),
+            path: self.path.join(name),
+            is_link: kind.is_symlink(),
+        })
+    }
+}

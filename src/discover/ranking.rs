@@ -1,0 +1,71 @@
+//! Which candidates a request means, in what order, and the id that means exactly one.
+
+use std::cmp::Reverse;
+use std::path::Path;
+
+use super::{Candidate, Inventory, Source};
+use crate::request::{Request, SHORT_HASH};
+use crate::settings::Standing;
+use crate::stack::SYSTEM;
+use crate::version::Version;
+
+impl Inventory {
+    /// The matches in groups of equal merit, the best first. Within a group, choosing would be a guess.
+    pub fn ranked(&self, request: &Request) -> Vec<Vec<&Candidate>> {
+        let matches = self.candidates.iter().filter(|candidate| self.matches(request, candidate));
+        let mut ranked: Vec<_> = matches
+            .filter_map(|candidate| {
+                let Standing { hidden, retired, .. } = self.standing(candidate);
+                let is_named_in_full = match request {
+                    Request::Latest => false,
+                    Request::Version(version) => *version == candidate.version,
+                    _ => true,
+                };
+                // A hash that fits two builds is too short, whichever roots they are under.
+                let merit = (!matches!(request, Request::Build(..)))
+                    .then(|| (hidden, retired.is_some(), Reverse(&candidate.version), candidate.rank));
+                (!hidden || is_named_in_full).then_some((merit, candidate))
+            })
+            .collect();
+        ranked.sort_by_key(|(merit, _)| *merit);
+        ranked
+            .chunk_by(|a, b| a.0 == b.0)
+            .map(|group| group.iter().map(|(_, candidate)| *candidate).collect())
+            .collect()
+    }
+
+    /// The bare version where that selects this candidate; otherwise the version and a short hash.
+    pub fn id(&self, candidate: &Candidate) -> String {
+        let wins_its_version = || {
+            let ranked = self.ranked(&Request::Version(candidate.version.clone()));
+            matches!(ranked.first().map(Vec::as_slice), Some([only]) if std::ptr::eq(*only, candidate))
+        };
+        match (&candidate.source, candidate.name()) {
+            (_, Some(name)) => name.to_owned(),
+            _ if self.matches(&Request::System, candidate) => "system".to_owned(),
+            (Source::Folder | Source::Declared(_), _)
+                if candidate.version != Version::UNKNOWN && wins_its_version() =>
+            {
+                candidate.version.to_string()
+            }
+            _ => format!("{}/{}", candidate.version, candidate.hash().chars().take(SHORT_HASH).collect::<String>()),
+        }
+    }
+
+    pub fn standing(&self, candidate: &Candidate) -> Standing {
+        Standing::under(self.policies.iter().filter(|policy| self.matches(&policy.stack, candidate)))
+    }
+
+    fn matches(&self, request: &Request, candidate: &Candidate) -> bool {
+        match request {
+            Request::Latest => true,
+            Request::System => candidate.root == Path::new(SYSTEM) && candidate.name().is_none(),
+            Request::Version(version) => version.covers(&candidate.version),
+            Request::Build(version, hash) => {
+                version.iter().all(|version| version.covers(&candidate.version)) && candidate.hash().starts_with(hash)
+            }
+            Request::Name(name) => candidate.name() == Some(name),
+            Request::Path(path) => candidate.root == self.root_behind(path),
+        }
+    }
+}

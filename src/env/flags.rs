@@ -1,0 +1,131 @@
+//! Reversible edits of compiler flags, such as HIPCC_COMPILE_FLAGS_APPEND.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::join;
+use super::text::Text;
+use crate::plan::FlagList;
+
+/// Options that take a path, joined to them or as the next word.
+const PATH_OPTIONS: [&str; 14] = [
+    "-I",
+    "-L",
+    "-B",
+    "-isystem",
+    "-idirafter",
+    "-iquote",
+    "-include",
+    "-rpath",
+    "-Wl,-rpath",
+    "-Wl,-rpath-link",
+    "-Xlinker",
+    "--rocm-path",
+    "--hip-path",
+    "--rocm-device-lib-path",
+];
+
+/// Splits at unquoted white space. Unlike shell-words it keeps each word's quotes and takes any
+/// bytes, so the words that stay are written back as the user typed them.
+pub fn words(value: Option<&OsStr>) -> Vec<&OsStr> {
+    let (mut quote, mut is_escaped) = (None, false);
+    let separates = |&byte: &u8| {
+        match byte {
+            _ if is_escaped => is_escaped = false,
+            b'\\' if quote != Some(b'\'') => is_escaped = true,
+            _ if quote == Some(byte) => quote = None,
+            b'"' | b'\'' if quote.is_none() => quote = Some(byte),
+            _ => return quote.is_none() && byte.is_ascii_whitespace(),
+        }
+        false
+    };
+    let bytes = value.unwrap_or_default().as_bytes();
+    bytes.split(separates).filter(|word| !word.is_empty()).map(OsStr::from_bytes).collect()
+}
+
+/// The absolute paths in `-I/x`, `--rocm-path=/x`, `-Wl,-rpath,/x:/y` and the like.
+pub fn paths_in_flag(word: &OsStr) -> impl Iterator<Item = &Path> {
+    word.as_bytes().split(|byte| b",=:\"'".contains(byte)).filter_map(|piece| {
+        // CCC_OVERRIDE_OPTIONS marks its flags with `+` or `^`.
+        let piece = piece.strip_prefix(b"+").or(piece.strip_prefix(b"^")).unwrap_or(piece);
+        let path = PATH_OPTIONS.iter().find_map(|option| piece.strip_prefix(option.as_bytes())).unwrap_or(piece);
+        path.starts_with(b"/").then(|| Path::new(OsStr::from_bytes(path)))
+    })
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FlagEdit {
+    old: Option<Text>,
+    new: Option<Text>,
+    added: Vec<Text>,
+    removed: Vec<Text>,
+}
+
+impl FlagEdit {
+    /// Returns the new value and the way back, or `None` when nothing changes.
+    pub fn apply(
+        old: Option<&OsStr>,
+        wanted: &FlagList,
+        is_foreign: &dyn Fn(&Path) -> bool,
+    ) -> Option<(Option<OsString>, Self)> {
+        let (mut kept, mut removed) = (Vec::<&OsStr>::new(), Vec::new());
+        for word in words(old) {
+            if paths_in_flag(word).any(is_foreign) {
+                let options = kept.iter().rev().take_while(|word| PATH_OPTIONS.iter().any(|option| *word == option));
+                removed.extend(kept.split_off(kept.len() - options.count()));
+                removed.push(word);
+            } else {
+                kept.push(word);
+            }
+        }
+        let added: Vec<Text> = wanted.front.iter().chain(&wanted.back).map(Text::of).collect();
+        if added.is_empty() && removed.is_empty() {
+            return None;
+        }
+        let after: Vec<&OsStr> =
+            wanted.front.iter().map(AsRef::as_ref).chain(kept).chain(wanted.back.iter().map(AsRef::as_ref)).collect();
+        let new = (!after.is_empty()).then(|| join(&after, " "));
+        let removed = removed.into_iter().map(Text::of).collect();
+        Some((new.clone(), Self { old: old.map(Text::of), new: new.map(Text), added, removed }))
+    }
+
+    pub fn revert(&self, current: Option<&OsStr>) -> Option<OsString> {
+        if current.map(Text::of) == self.new {
+            return self.old.clone().map(|old| old.0);
+        }
+        let mut list = words(Some(current?));
+        for Text(added) in &self.added {
+            if let Some(index) = list.iter().position(|word| word == added) {
+                list.remove(index);
+            }
+        }
+        list.extend(self.removed.iter().map(|word| word.0.as_os_str()));
+        (!list.is_empty() || self.old.is_some()).then(|| join(&list, " "))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn cleaned(flags: &str) -> String {
+        let edit = FlagEdit::apply(Some(flags.as_ref()), &FlagList::default(), &|path| path.starts_with("/old"));
+        edit.map_or(flags.into(), |(new, _)| new.unwrap_or_default().into_string().unwrap())
+    }
+
+    #[test]
+    fn a_flag_into_another_stack_leaves_with_its_option() {
+        assert_eq!(cleaned("-O2 --rocm-path=/old -isystem /old/include -I\"/old/a b\" -g"), "-O2 -g");
+        assert_eq!(cleaned("-Wl,-rpath,/old/lib -Wl,-rpath -Wl,/old/lib -lm"), "-lm");
+        assert_eq!(cleaned("-Xlinker -rpath -Xlinker /old/lib -L /mine"), "-L /mine");
+    }
+
+    #[test]
+    fn the_users_own_flags_keep_their_spelling() {
+        let mine = r#"-DNAME='"a  b"' -Isub/old -I/older --offload-arch=gfx90a:xnack+"#;
+        assert_eq!(cleaned(&format!("{mine} -L/old/lib")), mine);
+    }
+}

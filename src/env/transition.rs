@@ -1,0 +1,95 @@
+//! Activating, switching and deactivating are one operation: undo what is active, apply what is
+//! wanted, and report the result.
+
+use std::path::Path;
+
+use super::flags::FlagEdit;
+use super::pathlist::PathEdit;
+use super::text::Text;
+use super::undo::{self, Record, State, Undo};
+use super::{Changes, Env, VarName};
+use crate::error::{Error, Result};
+use crate::plan::{Action, Plan};
+
+/// Linux refuses to start any program while one `NAME=value` is longer than this.
+const VARIABLE_LIMIT: usize = 128 * 1024 - 1;
+
+/// An environment with its activation, if it has one, taken out.
+#[derive(Clone, Debug)]
+pub struct Transition<'a> {
+    inherited: &'a Env,
+    pub base: Env,
+    pub previous: State,
+    /// Variables that stay as the user has set them since the activation.
+    pub kept: Vec<VarName>,
+}
+
+impl<'a> Transition<'a> {
+    pub fn from(inherited: &'a Env) -> Result<Self> {
+        let previous = State::of(inherited);
+        let mut base = inherited.clone();
+        base.put(undo::VARIABLE, None);
+        let kept = match &previous {
+            State::Active(undo) => undo.revert(&mut base),
+            State::Inactive | State::Damaged(_) => Vec::new(),
+            State::Newer(format) => {
+                return Err(Error::new(format!("{} is in format {format}, from a newer rocmenv", undo::VARIABLE))
+                    .hint("run `deactivate` with the rocmenv that activated this shell, or start a new shell"));
+            }
+        };
+        Ok(Self { inherited, base, previous, kept })
+    }
+
+    pub fn deactivate(&self) -> Changes {
+        self.changes_to(&self.base, [])
+    }
+
+    /// `is_foreign` says whether a path lies in a stack other than the plan's.
+    pub fn activate(&self, plan: &Plan, is_foreign: &dyn Fn(&Path) -> bool) -> Result<Changes> {
+        let mut env = self.base.clone();
+        let mut undo = Undo::new(&plan.stack, &plan.root);
+        for (name, step) in &plan.steps {
+            let old = self.base.get(name.as_str());
+            let replace = |new: Option<&_>| {
+                let record = Record::Value { old: old.map(Text::of), new: new.map(Text::of) };
+                (old != new).then(|| (new.map(ToOwned::to_owned), record))
+            };
+            let edit = match &step.action {
+                Action::Set(value) => replace(Some(value)),
+                Action::Unset => replace(None),
+                Action::Paths(list) => PathEdit::apply(old, list, is_foreign).map(|(new, e)| (new, Record::Paths(e))),
+                Action::Flags(list) => FlagEdit::apply(old, list, is_foreign).map(|(new, e)| (new, Record::Flags(e))),
+            };
+            if let Some((new, record)) = edit {
+                env.put(name.as_str(), new);
+                undo.variables.insert(name.clone(), record);
+            }
+        }
+        env.put(undo::VARIABLE, Some(undo.encode()));
+
+        // Values that are already right are repeated, so that saved output is complete.
+        let mut changes = self.changes_to(&env, plan.steps.keys());
+        let written = plan.steps.iter().filter(|(_, step)| step.action.writes()).map(|(name, _)| name);
+        changes
+            .extend(written.chain([&state_name()]).map(|name| (name.clone(), env.get(name.as_str()).map(Into::into))));
+        match changes.iter().find(|(name, value)| value.iter().any(|v| name.as_str().len() + v.len() >= VARIABLE_LIMIT))
+        {
+            Some((name, _)) => Err(Error::new(format!("{name} would pass Linux's limit of 128 KiB for one variable"))
+                .hint("shorten or unset the longest of the variables that `rocmenv show` lists")),
+            None => Ok(changes),
+        }
+    }
+
+    fn changes_to<'n>(&self, env: &Env, planned: impl IntoIterator<Item = &'n VarName>) -> Changes {
+        let mut names: Vec<VarName> = planned.into_iter().cloned().chain([state_name()]).collect();
+        if let State::Active(undo) = &self.previous {
+            names.extend(undo.variables.keys().cloned());
+        }
+        names.retain(|name| env.get(name.as_str()) != self.inherited.get(name.as_str()));
+        names.into_iter().map(|name| (name.clone(), env.get(name.as_str()).map(Into::into))).collect()
+    }
+}
+
+fn state_name() -> VarName {
+    VarName(undo::VARIABLE.to_owned())
+}

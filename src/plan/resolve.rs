@@ -1,0 +1,161 @@
+//! Applies profiles to a stack.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use super::placeholders::Expander;
+use super::{Action, FlagList, Inputs, PathList, Plan, Step};
+use crate::env::VarName;
+use crate::profile::{Condition, Effect, Profile, Rule, Template};
+use crate::stack::{Stack, system};
+
+impl Plan {
+    pub fn new(stack: &Stack, profiles: &[Profile], inputs: &Inputs) -> Self {
+        let site_rules = stack.standing.variables.iter().map(|(variable, value)| Rule {
+            variables: vec![variable.clone()],
+            when: Condition::default(),
+            effect: Effect::Set(value.clone()),
+            file: None,
+            reason: "the settings ask for it with this stack".to_owned(),
+        });
+        let site_rules: Vec<Rule> = site_rules.collect();
+        let plan = Self { stack: stack.id.clone(), root: stack.root.clone(), ..Self::default() };
+        let mut resolver = Resolver { plan, stack, inputs, seen: BTreeMap::new() };
+        for rule in profiles.iter().flat_map(|profile| &profile.rules).chain(&site_rules) {
+            resolver.apply(rule);
+        }
+        resolver.plan
+    }
+}
+
+struct Resolver<'a> {
+    plan: Plan,
+    stack: &'a Stack,
+    inputs: &'a Inputs<'a>,
+    /// Whether a path exists, so that none is asked about twice.
+    seen: BTreeMap<OsString, bool>,
+}
+
+impl Resolver<'_> {
+    fn apply(&mut self, rule: &Rule) {
+        let is_beside_system_hip = || system::lib_dirs().any(|dir| (self.inputs.exists)(&dir.join("libamdhip64.so")));
+        if !rule.when.holds_for(self.stack) || (rule.when.beside_system_hip && !is_beside_system_hip()) {
+            return;
+        }
+        if matches!(rule.effect, Effect::Leave) {
+            self.plan.steps.retain(|name, _| !rule.variables.iter().any(|variable| variable.0 == *name));
+            return;
+        }
+        let mut expander = Expander::new(self.stack, self.inputs, rule.file.as_ref());
+        let action = self.action(rule, &mut expander);
+        if expander.lacked_support_dir {
+            self.warn(rule, "it needs a generated file, and there is no folder to write it to (see `support_dir`)");
+        }
+        let Some(action) = action else { return };
+        for folder in expander.folders {
+            if !self.plan.folders.contains(&folder) {
+                self.plan.folders.push(folder);
+            }
+        }
+        for variable in &rule.variables {
+            self.add(&variable.0, &action, &rule.reason);
+        }
+    }
+
+    fn action(&mut self, rule: &Rule, expander: &mut Expander) -> Option<Action> {
+        Some(match &rule.effect {
+            Effect::Leave => return None,
+            Effect::Unset => Action::Unset,
+            Effect::Set(template) => match self.values(template, expander).into_iter().next()? {
+                value if value.is_empty() => Action::Unset,
+                value => Action::Set(value),
+            },
+            Effect::Prepend { entries, keeps_defaults } => {
+                let front = self.entries(rule, entries, expander);
+                Action::Paths(PathList { front, back: Vec::new(), keeps_defaults: *keeps_defaults })
+            }
+            Effect::Append(entries) => {
+                Action::Paths(PathList { back: self.entries(rule, entries, expander), ..PathList::default() })
+            }
+            Effect::LeadingFlags(flags) => {
+                Action::Flags(FlagList { front: self.flags(rule, flags, expander)?, back: Vec::new() })
+            }
+            Effect::Flags(flags) => {
+                Action::Flags(FlagList { front: Vec::new(), back: self.flags(rule, flags, expander)? })
+            }
+        })
+    }
+
+    fn values(&mut self, template: &Template, expander: &mut Expander) -> Vec<OsString> {
+        let mut values = expander.expand(template);
+        if template.is_unseen_path() {
+            let exists = self.inputs.exists;
+            values.retain(|path| *self.seen.entry(path.clone()).or_insert_with(|| exists(Path::new(path))));
+        }
+        values
+    }
+
+    fn entries(&mut self, rule: &Rule, templates: &[Template], expander: &mut Expander) -> Vec<OsString> {
+        let mut entries: Vec<OsString> = templates.iter().flat_map(|entry| self.values(entry, expander)).collect();
+        entries.retain(|entry| !entry.is_empty() && !system::is_searched_by_default(Path::new(entry)));
+        for entry in entries.extract_if(.., |entry| entry.as_bytes().contains(&b':')) {
+            self.warn(rule, &format!("a list cannot hold the colon in {}", entry.display()));
+        }
+        distinct(&entries)
+    }
+
+    /// A rule's flags belong together: when one cannot be given, none is.
+    fn flags(&mut self, rule: &Rule, templates: &[Template], expander: &mut Expander) -> Option<Vec<OsString>> {
+        let mut flags = Vec::new();
+        for template in templates {
+            flags.extend(Some(distinct(&self.values(template, expander))).filter(|values| !values.is_empty())?);
+        }
+        if let Some(flag) = flags.iter().find(|flag| !is_plain_word(flag)) {
+            self.warn(rule, &format!("its readers would split or interpret `{}`", flag.display()));
+            return None;
+        }
+        Some(flags)
+    }
+
+    fn add(&mut self, name: &VarName, action: &Action, reason: &str) {
+        let fresh = || Step { action: action.clone(), reason: reason.to_owned() };
+        let step = self.plan.steps.entry(name.clone()).or_insert_with(fresh);
+        let had_entries = step.action.writes();
+        match (&mut step.action, action) {
+            (Action::Paths(list), Action::Paths(more)) => {
+                list.front = distinct(more.front.iter().chain(&list.front));
+                list.back = distinct(list.back.iter().chain(&more.back).filter(|entry| !list.front.contains(entry)));
+                list.keeps_defaults |= more.keeps_defaults;
+            }
+            (Action::Flags(list), Action::Flags(more)) => {
+                for (words, more) in [(&mut list.front, &more.front), (&mut list.back, &more.back)] {
+                    if !words.ends_with(more) {
+                        words.extend(more.iter().cloned());
+                    }
+                }
+            }
+            _ => *step = fresh(),
+        }
+        if action.writes() && step.reason != reason {
+            step.reason = if had_entries { format!("{}; {reason}", step.reason) } else { reason.to_owned() };
+        }
+    }
+
+    fn warn(&mut self, rule: &Rule, cause: &str) {
+        let names: Vec<&str> = rule.variables.iter().map(|variable| variable.0.as_str()).collect();
+        self.plan.warnings.push(format!("left out of {}: {cause}", names.join(" and ")));
+    }
+}
+
+/// hipcc pastes flags into a shell command, and clang splits its own variable at spaces.
+fn is_plain_word(flag: &OsStr) -> bool {
+    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"#%+,-./:=@^_~".contains(byte);
+    !flag.is_empty() && flag.as_bytes().iter().all(is_plain)
+}
+
+fn distinct<'a>(items: impl IntoIterator<Item = &'a OsString>) -> Vec<OsString> {
+    let mut seen = BTreeSet::new();
+    items.into_iter().filter(|item| seen.insert(*item)).cloned().collect()
+}

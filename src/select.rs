@@ -1,0 +1,150 @@
+//! From what the user said, or did not say, to one stack.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::discover::{self, Candidate, Inventory};
+use crate::env::Env;
+use crate::env::undo::State;
+use crate::error::{Error, Result};
+use crate::host::Host;
+use crate::request::Request;
+use crate::settings::{Settings, pin};
+use crate::stack::{SYSTEM, Stack};
+
+const HOW_TO_ADD_A_ROOT: &str =
+    "to search elsewhere, set ROCMENV_PATH=/path or add `roots = [\"/path\"]` to config.toml";
+
+#[derive(Debug)]
+pub struct Selection {
+    pub stack: Stack,
+    pub inventory: Inventory,
+    /// The shell names this stack already, whoever set it up.
+    pub is_as_it_stands: bool,
+}
+
+/// The named stack; with no name, the pinned one, else the configured default, else the newest.
+pub fn choose(named: Option<&OsStr>, host: &Host, settings: &Settings) -> Result<Selection> {
+    let (request, said_in) = match named {
+        Some(text) => (Request::parse(text), None),
+        None => default_request(host, settings)?,
+    };
+    let mut request = settings.without_alias(&request).clone();
+    if let Request::Path(path) = &request {
+        request = Request::bare_hash(path).filter(|_| !path.exists()).unwrap_or(request);
+    }
+    let inventory = match &request {
+        Request::Path(path) => Inventory::discover_at(path, host, settings),
+        _ => Inventory::discover(host, settings),
+    };
+    match find(&request, &inventory, settings) {
+        Ok(stack) => Ok(Selection { stack, inventory, is_as_it_stands: false }),
+        Err(error) => Err(match said_in {
+            Some(source) => Error { message: format!("{} (asked for by {source})", error.message), ..error },
+            None => error,
+        }),
+    }
+}
+
+/// As [`choose`], but with no name a stack that the shell names comes first.
+pub fn choose_or_current(named: Option<&OsStr>, host: &Host, settings: &Settings) -> Result<Selection> {
+    if named.is_none() {
+        let inventory = Inventory::discover(host, settings);
+        if let Some(stack) = current(&inventory, &host.env) {
+            return Ok(Selection { stack, inventory, is_as_it_stands: true });
+        }
+    }
+    choose(named, host, settings)
+}
+
+/// The stack that the environment names, by its variables or by the hipcc on its PATH.
+pub fn current(inventory: &Inventory, env: &Env) -> Option<Stack> {
+    let activated = State::of(env).active();
+    let with_root = |root: &Path| {
+        // Declared stacks may share a root; the id tells them apart.
+        let found = inventory.at(root)?;
+        let is_activated =
+            |other: &&Candidate| activated.as_ref().is_some_and(|undo| undo.stack == inventory.id(other));
+        inventory.candidates.iter().filter(|other| other.root == found.root).find(is_activated).or(Some(found))
+    };
+    let with_hipcc = || {
+        let hipcc = fs::canonicalize(which::which_in_global("hipcc", env.get("PATH")).ok()?.next()?).ok()?;
+        hipcc.ancestors().filter(|prefix| *prefix != Path::new(SYSTEM)).find_map(with_root)
+    };
+    let mut named = discover::named_roots(env).filter_map(with_root).chain(std::iter::once_with(with_hipcc).flatten());
+    named.find_map(|candidate| inventory.assemble(candidate).ok())
+}
+
+/// What `activate` takes when no stack is named, and where that was said.
+pub fn default_request(host: &Host, settings: &Settings) -> Result<(Request, Option<String>)> {
+    let pinned = host.working_dir.as_deref().map(pin::nearest).transpose()?.flatten();
+    Ok(match (pinned, &settings.default) {
+        (Some((request, file)), _) => (request, Some(file.display().to_string())),
+        (None, Some(request)) => (request.clone(), Some("`default` in the settings".to_owned())),
+        (None, None) => (Request::Latest, None),
+    })
+}
+
+/// The best usable match. A broken candidate is passed over unless the request names it in full.
+pub fn find(request: &Request, inventory: &Inventory, settings: &Settings) -> Result<Stack> {
+    let request = settings.without_alias(request);
+    let mut broken = None;
+    for group in inventory.ranked(request) {
+        let mut usable = Vec::new();
+        for candidate in group {
+            match inventory.assemble(candidate) {
+                Ok(stack) => usable.push(stack),
+                Err(reason) => _ = broken.get_or_insert((&candidate.root, reason)),
+            }
+        }
+        if usable.len() > 1 {
+            let ids: Vec<String> = usable.iter().map(|s| format!("\n  {}  {}", s.id, s.root.display())).collect();
+            return Err(Error::new(format!("`{request}` fits {} builds equally:{}", usable.len(), ids.concat()))
+                .hint("name one by its id, or give it an alias in the settings"));
+        }
+        if let Some(stack) = usable.pop() {
+            return Ok(stack);
+        }
+    }
+    Err(match broken {
+        Some((root, reason)) => unusable(root, &reason),
+        None => not_found(request, inventory, settings),
+    })
+}
+
+fn unusable(root: &Path, reason: &str) -> Error {
+    Error::new(format!("{} is no usable ROCm stack: {reason}", root.display()))
+        .hint("`rocmenv list -v` shows the usable stacks, and why others were skipped")
+}
+
+fn not_found(request: &Request, inventory: &Inventory, settings: &Settings) -> Error {
+    if let Request::Path(path) = request {
+        return match inventory.skipped.first() {
+            Some(skipped) if inventory.candidates.is_empty() => unusable(path, &skipped.reason),
+            _ => Error::new(format!("{} is not the root of one stack", path.display()))
+                .hint("put a folder of stacks or a Spack store on ROCMENV_PATH, and name a version"),
+        };
+    }
+    let (stacks, skipped) = inventory.stacks();
+    let skipped: String = skipped.iter().map(|s| format!("\n  skipped {}: {}", s.path.display(), s.reason)).collect();
+    let mut names: Vec<String> = stacks.into_iter().filter(|s| !s.standing.hidden).map(|stack| stack.id).collect();
+    if names.is_empty() {
+        return Error::new(format!("{}{skipped}", nothing_found(&inventory.searched))).hint(HOW_TO_ADD_A_ROOT);
+    }
+    names.extend(settings.aliases.iter().map(|(alias, request)| format!("{alias} (= {request})")));
+    Error::new(format!("no ROCm stack matches `{request}`{skipped}")).hint(format!("installed: {}", names.join(", ")))
+}
+
+/// For commands to which an empty machine is no failure.
+pub fn explain_nothing_found(inventory: &Inventory) -> Error {
+    Error::new(nothing_found(&inventory.searched)).hint(HOW_TO_ADD_A_ROOT)
+}
+
+fn nothing_found(searched: &[PathBuf]) -> String {
+    let places: Vec<_> = searched.iter().map(|path| path.to_string_lossy()).collect();
+    match places.join(", ") {
+        places if places.is_empty() => "no ROCm stack was found: the settings leave nowhere to look".to_owned(),
+        places => format!("no ROCm stack was found in {places}"),
+    }
+}

@@ -1,0 +1,142 @@
+//! The settings: the site's files, then the user's, merged into one value.
+
+pub mod document;
+pub mod pin;
+mod policy;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+pub use policy::{Policy, Standing};
+
+use crate::error::{Error, Result};
+use crate::host::Host;
+use crate::request::Request;
+use crate::stack::Component;
+use crate::target::Target;
+use crate::version::Version;
+
+/// One file's keys, and equally the sum of all files.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    pub roots: Vec<PathBuf>,
+    pub default_roots: Option<bool>,
+    pub default: Option<Request>,
+    pub aliases: BTreeMap<String, Request>,
+    pub arch: Option<Vec<Target>>,
+    pub profiles: Option<Vec<String>>,
+    pub gcc: Option<PathBuf>,
+    pub support_dir: Option<PathBuf>,
+    #[serde(rename = "stack")]
+    pub stacks: Vec<DeclaredStack>,
+    #[serde(rename = "policy")]
+    pub policies: Vec<Policy>,
+    /// Every settings file that applies, whether or not it exists, the weakest first.
+    #[serde(skip)]
+    pub files: Vec<PathBuf>,
+}
+
+/// A `[[stack]]` table.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DeclaredStack {
+    pub name: Option<StackName>,
+    pub version: Version,
+    pub root: PathBuf,
+    /// Each is the component's prefix, its folder or its file. The others are looked for in the root.
+    #[serde(default)]
+    pub components: BTreeMap<Component, PathBuf>,
+}
+
+/// A word that can be an id and a module's name, and cannot be taken for a version or a path.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct StackName(pub String);
+
+impl TryFrom<String> for StackName {
+    type Error = String;
+
+    fn try_from(name: String) -> std::result::Result<Self, String> {
+        let is_plain = name.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && name.bytes().all(|b| b.is_ascii_alphanumeric() || b"._-".contains(&b));
+        if is_plain && matches!(Request::parse(name.as_ref()), Request::Name(_)) {
+            Ok(Self(name))
+        } else {
+            Err(format!("`{name}` cannot name a stack: use a word of letters, digits and `._-` that is not a version"))
+        }
+    }
+}
+
+impl Settings {
+    pub fn load(host: &Host) -> Result<Self> {
+        let named = host.env.path("ROCMENV_CONFIG");
+        let mut settings = Self::default();
+        for path in named.map_or_else(|| usual_files(host), |path| vec![path.to_owned()]) {
+            match document::read::<Self>(&path)? {
+                Some(file) => settings.absorb(file.anchored(&path, host.home())),
+                None if named.is_some() => {
+                    return Err(Error::new(format!("ROCMENV_CONFIG names {}, which is not there", path.display()))
+                        .hint("correct the variable, or unset it to use the usual settings"));
+                }
+                None => {}
+            }
+            settings.files.push(path);
+        }
+        Ok(settings)
+    }
+
+    /// What an alias stands for; any other request as it is. An alias may redefine a version or `latest`.
+    pub fn without_alias<'a>(&'a self, request: &'a Request) -> &'a Request {
+        let follow = |request: &&Request| self.aliases.get(&request.to_string());
+        std::iter::successors(Some(request), follow).take(self.aliases.len() + 1).last().unwrap_or(request)
+    }
+
+    /// Where sites and users keep profiles, the strongest first.
+    pub fn profile_dirs(&self) -> impl Iterator<Item = PathBuf> {
+        self.files.iter().rev().map(|file| file.with_file_name("profiles"))
+    }
+
+    fn absorb(&mut self, later: Self) {
+        self.roots.splice(..0, later.roots);
+        self.stacks.splice(..0, later.stacks);
+        self.policies.extend(later.policies);
+        self.aliases.extend(later.aliases);
+        self.default_roots = later.default_roots.or(self.default_roots);
+        self.default = later.default.or(self.default.take());
+        self.arch = later.arch.or(self.arch.take());
+        self.profiles = later.profiles.or(self.profiles.take());
+        self.gcc = later.gcc.or(self.gcc.take());
+        self.support_dir = later.support_dir.or(self.support_dir.take());
+    }
+
+    /// Makes `~` the home, and other relative paths relative to the file that holds them.
+    fn anchored(mut self, file: &Path, home: Option<&Path>) -> Self {
+        let file = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
+        let requests = self.default.iter_mut().chain(self.aliases.values_mut());
+        let requests = requests.chain(self.policies.iter_mut().map(|policy| &mut policy.stack));
+        let paths = (self.roots.iter_mut())
+            .chain(&mut self.support_dir)
+            .chain(self.gcc.iter_mut().filter(|gcc| gcc.components().count() > 1))
+            .chain(self.stacks.iter_mut().flat_map(|stack| stack.components.values_mut().chain([&mut stack.root])))
+            .chain(requests.filter_map(|request| if let Request::Path(path) = request { Some(path) } else { None }));
+        for path in paths {
+            *path = match (path.strip_prefix("~"), home) {
+                (Ok(rest), Some(home)) => home.join(rest),
+                _ => file.with_file_name(&path),
+            };
+        }
+        self
+    }
+}
+
+fn usual_files(host: &Host) -> Vec<PathBuf> {
+    let install_prefix = host.executable.as_deref().and_then(|binary| binary.parent()?.parent());
+    let mut folders = vec![PathBuf::from("/etc/rocmenv")];
+    folders.extend(install_prefix.map(|prefix| prefix.join("etc/rocmenv")));
+    folders.extend(host.user.as_ref().map(|user| user.config.clone()));
+    folders.dedup();
+    folders.into_iter().map(|folder| folder.join("config.toml")).collect()
+}

@@ -1,0 +1,113 @@
+//! Turns changes into code for a shell. All list logic stays in Rust: a shell is only ever told to
+//! set a name to finished bytes, or to unset it.
+//!
+//! Every statement ends in `;` and there are no comments, because some ways of evaluating join lines.
+
+pub mod data;
+pub mod detect;
+mod fish;
+mod posix;
+mod tcsh;
+pub mod wrapper;
+
+use std::ffi::OsStr;
+
+use clap::ValueEnum;
+
+use crate::env::{Changes, VarName};
+use crate::error::Result;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Shell {
+    Bash,
+    Zsh,
+    Fish,
+    #[value(alias = "dash", alias = "posix")]
+    Sh,
+    Ksh,
+    #[value(alias = "csh")]
+    Tcsh,
+    #[value(alias = "nushell")]
+    Nu,
+}
+
+/// What differs between the shells that evaluate text.
+trait Syntax {
+    fn set(&self, name: &VarName, value: &OsStr) -> Result<Vec<u8>>;
+    fn unset(&self, name: &VarName) -> String;
+    /// Follows the last statement.
+    fn ending(&self) -> &'static str {
+        ""
+    }
+}
+
+impl Shell {
+    pub fn render(self, changes: &Changes) -> Result<Vec<u8>> {
+        let syntax: &dyn Syntax = match self {
+            Self::Bash | Self::Zsh | Self::Sh | Self::Ksh => &posix::Posix,
+            Self::Fish => &fish::Fish,
+            Self::Tcsh => &tcsh::Tcsh,
+            // Nushell cannot evaluate text; its wrapper loads a record.
+            Self::Nu => return data::json(changes),
+        };
+        let mut code = Vec::new();
+        for (name, value) in changes {
+            match value {
+                Some(value) => code.extend(syntax.set(name, value)?),
+                None => code.extend(syntax.unset(name).bytes()),
+            }
+            code.extend(b";\n");
+        }
+        code.extend(syntax.ending().bytes());
+        Ok(code)
+    }
+
+    /// A statement that fails. Evaluating nothing succeeds, and `set -e` would let a job run on.
+    pub fn failure(self) -> &'static str {
+        match self {
+            Self::Nu => "",
+            // A builtin, so that it fails in the same way with no PATH.
+            Self::Tcsh => "set status = 1;\n",
+            _ => "false;\n",
+        }
+    }
+
+    /// How to run a command so that this shell takes its output.
+    pub fn evaluation(self, command: &str) -> String {
+        match self {
+            Self::Fish => format!("{command} | source"),
+            Self::Tcsh => format!("eval \"`{command}`\""),
+            Self::Nu => format!("{command} | from json | get set | load-env"),
+            _ => format!("eval \"$({command})\""),
+        }
+    }
+
+    /// The line that sets up the wrapper.
+    pub fn setup(self) -> String {
+        match self {
+            Self::Nu => "rocmenv init nu | save -f ($nu.user-autoload-dirs.0 | path join rocmenv.nu)".to_owned(),
+            _ => self.evaluation(&format!("rocmenv init {}", self.name())),
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Bash => "bash",
+            Self::Zsh => "zsh",
+            Self::Fish => "fish",
+            Self::Sh => "sh",
+            Self::Ksh => "ksh",
+            Self::Tcsh => "tcsh",
+            Self::Nu => "nu",
+        }
+    }
+}
+
+/// Single-quotes `value`, writing the bytes for which `escape` has something as it says.
+fn single_quoted(value: &OsStr, escape: impl Fn(u8) -> Option<&'static str>) -> Vec<u8> {
+    let bytes = value
+        .as_encoded_bytes()
+        .iter()
+        .flat_map(|byte| escape(*byte).map_or(std::slice::from_ref(byte), str::as_bytes));
+    b"'".iter().chain(bytes).chain(b"'").copied().collect()
+}

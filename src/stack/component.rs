@@ -1,0 +1,104 @@
+//! The parts that a stack is made of, and where one of them is.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Component {
+    HipHeaders,
+    HipRuntime,
+    Hipcc,
+    Clang,
+    Bitcode,
+    Hsa,
+    Comgr,
+    Rocminfo,
+    Opencl,
+    Roctx,
+}
+
+impl Component {
+    pub const ALL: [Self; 10] = [
+        Self::HipHeaders,
+        Self::HipRuntime,
+        Self::Hipcc,
+        Self::Clang,
+        Self::Bitcode,
+        Self::Hsa,
+        Self::Comgr,
+        Self::Rocminfo,
+        Self::Opencl,
+        Self::Roctx,
+    ];
+
+    /// As in settings, profiles and JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::HipHeaders => "hip-headers",
+            Self::HipRuntime => "hip-runtime",
+            Self::Hipcc => "hipcc",
+            Self::Clang => "clang",
+            Self::Bitcode => "bitcode",
+            Self::Hsa => "hsa",
+            Self::Comgr => "comgr",
+            Self::Rocminfo => "rocminfo",
+            Self::Opencl => "opencl",
+            Self::Roctx => "roctx",
+        }
+    }
+
+    /// As in a sentence.
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::HipHeaders => "HIP's headers",
+            Self::HipRuntime => "the HIP runtime",
+            Self::Bitcode => "the device bitcode",
+            Self::Hsa => "the HSA runtime",
+            Self::Opencl => "OpenCL",
+            other => other.name(),
+        }
+    }
+
+    /// Whether a stack without it counts as partial.
+    pub fn is_essential(self) -> bool {
+        !matches!(self, Self::Rocminfo | Self::Opencl | Self::Roctx)
+    }
+
+    /// The names of its shared library up to `.so`, the preferred one first.
+    pub fn libraries(self) -> &'static [&'static str] {
+        match self {
+            Self::HipRuntime => &["libamdhip64"],
+            Self::Hsa => &["libhsa-runtime64"],
+            Self::Comgr => &["libamd_comgr"],
+            Self::Opencl => &["libamdocl64"],
+            Self::Roctx => &["librocprofiler-sdk-roctx", "libroctx64"],
+            _ => &[],
+        }
+    }
+}
+
+impl fmt::Display for Component {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// Where a component was seen to be.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Place {
+    /// What it was installed under; for clang, the parent of its `bin`.
+    pub prefix: PathBuf,
+    /// The folder that belongs on a search path: `bin`, `lib`, `include` or the bitcode's.
+    pub dir: PathBuf,
+    /// The file that shows that it is there.
+    pub path: PathBuf,
+}
+
+impl Place {
+    pub fn new(prefix: &Path, dir: PathBuf, file: impl AsRef<Path>) -> Self {
+        Self { prefix: prefix.to_owned(), path: dir.join(file), dir }
+    }
+}

@@ -1,0 +1,133 @@
+//! A ROCm stack: a set of components, each with its own place.
+
+mod component;
+pub mod system;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize, Serializer};
+
+pub use component::{Component, Place};
+pub use system::SYSTEM;
+
+use crate::settings::Standing;
+use crate::target::Target;
+use crate::version::Version;
+
+#[derive(Clone, Debug)]
+pub struct Stack {
+    /// Selects this stack and no other.
+    pub id: String,
+    /// Tells builds of one version apart, whatever else is installed: Spack's hash, or one of the root.
+    pub hash: String,
+    pub version: Version,
+    pub origin: Origin,
+    pub layout: Layout,
+    /// A real path. For a split stack, HIP's prefix.
+    pub root: PathBuf,
+    pub components: BTreeMap<Component, Place>,
+    /// Every prefix that holds a part of it, the root first.
+    pub prefixes: Vec<Prefix>,
+    pub standing: Standing,
+    /// What was left out of it, and why.
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// One folder laid out as AMD's packages do it.
+    Prefix,
+    TheRock,
+    System,
+    Spack,
+    Conda,
+    Wheel,
+    EasyBuild,
+    Nix,
+    Settings,
+}
+
+/// The kind of prefix, which decides what may go on search paths.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Layout {
+    /// One prefix that holds only ROCm.
+    Single,
+    /// A prefix for each package.
+    Split,
+    /// A prefix that also holds other software, such as a conda environment.
+    Shared,
+    System,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Prefix {
+    pub path: PathBuf,
+    pub holds: Holds,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Holds {
+    /// ROCm's programs and libraries, and nothing else.
+    Rocm,
+    /// ROCm's LLVM, whose programs and libraries would displace the system's.
+    Compiler,
+    OtherSoftware,
+}
+
+impl Stack {
+    pub fn place(&self, component: Component) -> Option<&Place> {
+        self.components.get(&component)
+    }
+
+    /// The essential components that it lacks.
+    pub fn missing(&self) -> Vec<Component> {
+        Component::ALL.into_iter().filter(|c| c.is_essential() && self.place(*c).is_none()).collect()
+    }
+
+    /// Whether `path`, as written, lies in one of its prefixes. /usr/local is no part of /usr.
+    pub fn contains(&self, path: &Path) -> bool {
+        let is_local = |prefix: &Prefix| prefix.path == Path::new(SYSTEM) && path.starts_with("/usr/local");
+        self.prefixes.iter().any(|prefix| path.starts_with(&prefix.path) && !is_local(prefix))
+    }
+
+    /// The GPUs that its bitcode can build for, which is more than its libraries support.
+    pub fn buildable_targets(&self) -> Vec<Target> {
+        let names = self.place(Component::Bitcode).map(|place| crate::files::names(&place.dir)).unwrap_or_default();
+        let number = |name: &str| Some(name.strip_prefix("oclc_isa_version_")?.split('.').next()?.replace('_', "-"));
+        let mut targets: Vec<Target> =
+            names.iter().filter_map(|name| format!("gfx{}", number(name.to_str()?)?).parse().ok()).collect();
+        targets.sort_by_key(|target| (target.as_str().len(), target.clone()));
+        targets
+    }
+
+    /// Clang's major version, from the name of its resource folder.
+    pub fn clang_major(&self) -> Option<u32> {
+        let names = crate::files::names(&self.place(Component::Clang)?.prefix.join("lib/clang"));
+        names.iter().filter_map(|name| name.to_str()?.split('.').next()?.parse().ok()).max()
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Prefix => "prefix",
+            Self::TheRock => "therock",
+            Self::System => "system",
+            Self::Spack => "spack",
+            Self::Conda => "conda",
+            Self::Wheel => "wheel",
+            Self::EasyBuild => "easybuild",
+            Self::Nix => "nix",
+            Self::Settings => "settings",
+        })
+    }
+}
+
+impl Serialize for Origin {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}

@@ -6,6 +6,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+use rocmenv::binary::ReadError;
 use rocmenv::binary::bundle::GpuCode;
 use rocmenv::binary::elf::{Elf, VersionNeed};
 use rocmenv::binary::loader::{Library, Loader, MissingVersion, Outcome, Resolution, Setting, Source};
@@ -273,6 +274,17 @@ fn a_missing_symbol_version_names_the_copy_and_who_needs_it() {
     let missing =
         MissingVersion { library: lab.path("OLD/liba.so"), version: "NEW".into(), needed_by: lab.path("app") };
     assert_eq!(lab.compare("OLD:NEW").missing_versions, [missing]);
+
+    // A need is weak by a flag after the hash of its name. The program must not call what it then lacks.
+    lab.write("main.c", "int f(void); int main(int count, char **words) { return count > 1 ? f() : 0; }");
+    lab.program("NEW/liba.so -Wl,-z,lazy");
+    let mut bytes = fs::read(lab.path("app")).unwrap();
+    let hash = elf::hash::sysv_hash(b"NEW").to_le_bytes();
+    let flags = bytes.windows(4).position(|window| window == hash).unwrap() + 4;
+    bytes[flags] = elf::abi::VER_FLG_WEAK as u8;
+    lab.write("weak", bytes);
+    lab.run("install weak app");
+    assert!(lab.compare("OLD").would_load());
 }
 
 #[test]
@@ -297,7 +309,7 @@ fn dlopen_searches_as_its_caller_would() {
 
 #[test]
 fn targets_are_read_back_from_hipccs_output() {
-    let lab = lab!("hipcc");
+    let lab = lab!("hipcc", "objcopy");
     let kernel = |name| format!("#include <hip/hip_runtime.h>\n__global__ void {name}(int *p) {{ *p = 1; }}\n");
     lab.write("a.hip", kernel("a") + "int main() {}");
     lab.write("b.hip", kernel("b"));
@@ -313,4 +325,10 @@ fn targets_are_read_back_from_hipccs_output() {
     }
     assert!(lab.compare("").libraries.iter().any(|library| library.name.starts_with("libhsa-runtime64")));
     assert_eq!(GpuCode::read(Path::new("/bin/sh")), Ok(GpuCode::default()));
+
+    lab.run("objcopy --only-keep-debug app debug");
+    lab.write("sectionless", [&bytes[..0x28], &[0; 8], &bytes[0x30..]].concat());
+    for stripped in ["debug", "sectionless"] {
+        assert!(matches!(GpuCode::read(&lab.path(stripped)), Err(ReadError::Unreadable(_))), "{stripped}");
+    }
 }

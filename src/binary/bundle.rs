@@ -42,6 +42,10 @@ impl GpuCode {
             return Self::from_bundles(whole).map_err(failed);
         }
         let elf = Reader::new(path, &file)?;
+        let stripped = |cause| {
+            let error = Error::at("read the GPU code of", path, cause);
+            ReadError::Unreadable(error.hint("name the file as the linker wrote it"))
+        };
         match elf.section(SECTION).map_err(failed)? {
             _ if elf.header.e_machine == EM_AMDGPU => {
                 let contents = Contents::of(&start);
@@ -49,11 +53,9 @@ impl GpuCode {
                     objects: vec![CodeObject { bundle: 0, id: None, offset: Some(0), size: whole.len(), contents }],
                 })
             }
+            None if elf.header.e_shoff == 0 => Err(stripped("its table of sections was removed")),
             None => Ok(Self::default()),
-            Some(section) if section.sh_type == SHT_NOBITS => {
-                let error = Error::at("read the GPU code of", path, "it was moved out of this file");
-                Err(ReadError::Unreadable(error.hint("name the file that holds the code, not its debug information")))
-            }
+            Some(section) if section.sh_type == SHT_NOBITS => Err(stripped("it was moved out of this file")),
             Some(section) => {
                 whole.part(SECTION, section.sh_offset, section.sh_size).and_then(Self::from_bundles).map_err(failed)
             }

@@ -19,7 +19,7 @@ use crate::files;
 pub enum ReadError {
     /// A script, a folder, a FIFO: what a walk over a folder passes by.
     NotElf(Error),
-    /// Absent, or not ours to read.
+    /// Absent, not ours to read, or stripped of the part that was asked for.
     Unreadable(Error),
     /// It starts as a binary does, but is cut short or contradicts itself.
     Damaged(Error),

@@ -17,14 +17,14 @@ pub struct Masks<'a> {
     pub cuda: Option<&'a str>,
 }
 
-/// How HIP reads its own mask. The change came between 5.7 and 6.3.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum HipRules {
-    /// An empty mask counts as unset, and only indices are understood.
-    Old,
-    /// An empty mask hides every GPU, and UUIDs are understood.
-    New,
-}
+/// HIP's major and minor version, on which the reading of its own mask depends.
+pub type HipVersion = (u32, u32);
+
+// Between the versions named here, the reading that hides fewer GPUs is assumed.
+/// HIP 5.2 takes an empty mask as unset. In 5.7 it hides every GPU.
+const EMPTY_HIDES_SINCE: HipVersion = (5, 7);
+/// HIP 5.7 knows only indices. 6.3 knows UUIDs too.
+const UUIDS_SINCE: HipVersion = (6, 0);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Visibility<'a> {
@@ -46,17 +46,17 @@ pub struct Step<'a> {
 
 impl Masks<'_> {
     /// `gpus` are the usable ones. HIP's mask counts within what the HSA runtime's mask leaves.
-    pub fn apply<'a>(&self, gpus: &[&'a Gpu], rules: HipRules) -> Visibility<'a> {
+    pub fn apply<'a>(&self, gpus: &[&'a Gpu], version: HipVersion) -> Visibility<'a> {
         let mut visibility = Visibility { visible: gpus.to_vec(), steps: Vec::new() };
         if let Some(list) = self.rocr {
             visibility.narrow(ROCR, list, |entry, gpus, chosen| {
                 rocr_index(entry, gpus).filter(|index| !chosen.contains(index))
             });
         }
-        let counts = |list: &&str| rules == HipRules::New || !list.is_empty();
+        let counts = |list: &&str| version >= EMPTY_HIDES_SINCE || !list.is_empty();
         let set = |(variable, list): (_, Option<_>)| Some((variable, list.filter(counts)?));
         if let Some((variable, list)) = [(HIP, self.hip), (CUDA, self.cuda)].into_iter().find_map(set) {
-            visibility.narrow(variable, list, |entry, gpus, _| hip_index(entry, gpus, rules));
+            visibility.narrow(variable, list, |entry, gpus, _| hip_index(entry, gpus, version));
         }
         visibility
     }
@@ -101,9 +101,9 @@ fn rocr_index(entry: &str, gpus: &[&Gpu]) -> Option<usize> {
 }
 
 /// A number in its plainest form, or a prefix of a UUID, of which the first match is taken.
-fn hip_index(entry: &str, gpus: &[&Gpu], rules: HipRules) -> Option<usize> {
+fn hip_index(entry: &str, gpus: &[&Gpu], version: HipVersion) -> Option<usize> {
     match entry.strip_prefix("GPU-") {
-        Some(digits) => with_uuid(digits, gpus).next().filter(|_| rules == HipRules::New),
+        Some(digits) => with_uuid(digits, gpus).next().filter(|_| version >= UUIDS_SINCE),
         None => entry.parse().ok().filter(|index: &usize| index.to_string() == entry),
     }
 }
@@ -141,8 +141,8 @@ mod tests {
         tree.read().gpus
     }
 
-    fn visible(masks: Masks, rules: HipRules) -> Vec<u32> {
-        masks.apply(&gpus().iter().collect::<Vec<_>>(), rules).visible.iter().map(|gpu| gpu.node).collect()
+    fn visible(masks: Masks, version: HipVersion) -> Vec<u32> {
+        masks.apply(&gpus().iter().collect::<Vec<_>>(), version).visible.iter().map(|gpu| gpu.node).collect()
     }
 
     #[test]
@@ -162,27 +162,27 @@ mod tests {
             ("GPU-b,0", &[], &[]),
         ];
         for (list, rocr, hip) in cases {
-            assert_eq!(visible(Masks { rocr: Some(list), ..Masks::default() }, HipRules::New), rocr, "{list}");
-            assert_eq!(visible(Masks { hip: Some(list), ..Masks::default() }, HipRules::New), hip, "{list}");
-            assert_eq!(visible(Masks { cuda: Some(list), ..Masks::default() }, HipRules::New), hip, "{list}");
+            assert_eq!(visible(Masks { rocr: Some(list), ..Masks::default() }, (6, 3)), rocr, "{list}");
+            assert_eq!(visible(Masks { hip: Some(list), ..Masks::default() }, (6, 3)), hip, "{list}");
+            assert_eq!(visible(Masks { cuda: Some(list), ..Masks::default() }, (6, 3)), hip, "{list}");
         }
     }
 
     #[test]
     fn hips_mask_outranks_cudas_unless_an_old_hip_finds_it_empty() {
         let masks = |hip| Masks { rocr: None, hip: Some(hip), cuda: Some("2") };
-        assert_eq!(visible(masks("1"), HipRules::Old), [1]);
-        assert_eq!(visible(masks(""), HipRules::Old), [2]);
-        assert!(visible(masks(""), HipRules::New).is_empty());
-        assert!(visible(masks("GPU-a1"), HipRules::Old).is_empty());
+        assert_eq!(visible(masks("1"), (5, 2)), [1]);
+        assert_eq!(visible(masks(""), (5, 2)), [2]);
+        assert!(visible(masks(""), (5, 7)).is_empty());
+        assert!(visible(masks("GPU-a1"), (5, 7)).is_empty());
     }
 
     #[test]
     fn the_second_mask_counts_within_the_first() {
         let masks = |hip| Masks { rocr: Some("1"), hip: Some(hip), cuda: None };
-        assert_eq!(visible(masks("0"), HipRules::New), [1]);
+        assert_eq!(visible(masks("0"), (6, 3)), [1]);
         let gpus = gpus();
-        let visibility = masks("1").apply(&gpus.iter().collect::<Vec<_>>(), HipRules::New);
+        let visibility = masks("1").apply(&gpus.iter().collect::<Vec<_>>(), (6, 3));
         let expected = Step { variable: HIP, offered: 1, hidden: vec![&gpus[1]], bad_entry: Some("1".into()) };
         assert_eq!(visibility.emptied_by(), Some(&expected));
     }
@@ -204,7 +204,7 @@ mod tests {
         fn every_gpu_is_visible_or_hidden_by_one_mask(lists in prop::array::uniform3(prop::option::of("(([0-4]|GPU-a[0-4]?|.),){0,5}"))) {
             let [rocr, hip, cuda] = lists.each_ref().map(Option::as_deref);
             let gpus = gpus();
-            let Visibility { visible, steps } = Masks { rocr, hip, cuda }.apply(&gpus.iter().collect::<Vec<_>>(), HipRules::New);
+            let Visibility { visible, steps } = Masks { rocr, hip, cuda }.apply(&gpus.iter().collect::<Vec<_>>(), (6, 3));
             let mut nodes: Vec<_> = steps.iter().flat_map(|step| &step.hidden).chain(&visible).map(|gpu| gpu.node).collect();
             nodes.sort_unstable();
             prop_assert_eq!(nodes, [0, 1, 2, 3]);

@@ -4,6 +4,7 @@
 //! `docs/architecture.md` has the map.
 
 pub mod activation;
+pub mod binary;
 pub mod cli;
 pub mod commands;
 pub mod deactivation;
@@ -13,6 +14,7 @@ pub mod env;
 pub mod error;
 pub mod files;
 pub mod gcc;
+pub mod gpu;
 pub mod host;
 pub mod json;
 pub mod opencl;

@@ -1,0 +1,185 @@
+//! Answers the ioctls of `/dev/kfd`, as the driver of Linux 6.1 would.
+
+mod abi;
+
+use alloc::collections::BTreeMap;
+use core::ffi::{c_int, c_void};
+use core::sync::atomic::{AtomicU32, Ordering};
+
+use self::abi::*;
+use crate::field;
+use crate::memory::Memory;
+use crate::protocol::GPU_ID;
+use crate::queue::{Engine, Queue, Worker};
+use crate::stop::Result;
+use crate::sys::{self, Lock};
+
+pub const CLOCK_HERTZ: u64 = 1_000_000_000;
+const INTERFACE_VERSION: [u32; 2] = [1, 11];
+const FREE_BYTES: u64 = 4 << 30;
+const DOORBELL_BYTES: u64 = 8;
+const WAIT_MICROSECONDS: u32 = 200;
+const APERTURES: Apertures = Apertures {
+    lds: [0x1_0000_0000_0000, 0x1_0000_ffff_ffff],
+    scratch: [0x2_0000_0000_0000, 0x2_0000_ffff_ffff],
+    global: [0x100_0000, 0x7fff_ffff_ffff],
+    gpu_id: GPU_ID,
+};
+
+static MEMORY: Memory = Memory::new();
+static QUEUES: Lock<BTreeMap<u32, Worker>> = Lock::new(BTreeMap::new());
+static NEXT_EVENT: AtomicU32 = AtomicU32::new(1);
+
+#[derive(Debug, PartialEq)]
+pub enum Reply {
+    Done,
+    Refused(c_int),
+}
+
+/// # Safety
+/// `argument` must point to the structure of `request`, and the addresses in it must be the program's own.
+pub unsafe fn ioctl(request: u32, argument: *mut c_void) -> Result<Reply> {
+    let unknown = || unsupported!("the driver call {request:#010x}");
+    let (number, kind, size) = (field(request, 0, 8), field(request, 8, 8), field(request, 16, 14));
+    if kind != KFD_IOCTL_TYPE {
+        return Err(unknown());
+    }
+    macro_rules! argument {
+        ($type:ty) => {{
+            // SAFETY: the caller lends `size` bytes, and any bytes are a valid value of these types.
+            let argument = (size as usize >= size_of::<$type>()).then(|| unsafe { &mut *argument.cast::<$type>() });
+            argument.ok_or_else(unknown)?
+        }};
+    }
+
+    match number {
+        GET_VERSION => *argument!([u32; 2]) = INTERFACE_VERSION,
+        AVAILABLE_MEMORY => *argument!(u64) = FREE_BYTES,
+        GET_CLOCK_COUNTERS => {
+            *argument!(ClockCounters) =
+                ClockCounters { gpu_cpu_and_system: [sys::nanoseconds(); 3], system_hertz: CLOCK_HERTZ };
+        }
+        GET_TILE_CONFIG => {
+            let config = argument!(TileConfig);
+            (config.table_lengths, config.address_config_banks_and_ranks) = ([0; 2], [0; 3]);
+        }
+        GET_PROCESS_APERTURES_NEW => {
+            let list = argument!(GetApertures);
+            if list.count > 0 {
+                // SAFETY: the caller has room for `count` entries.
+                unsafe { list.apertures.write(APERTURES) };
+            }
+            list.count = 1;
+        }
+        SET_XNACK_MODE => match argument!(i32) {
+            1.. => return Ok(Reply::Refused(sys::EINVAL)),
+            query_or_off => *query_or_off = 0,
+        },
+        ALLOC_MEMORY_OF_GPU => {
+            let allocation = argument!(Allocate);
+            // SAFETY: the caller vouches for the addresses.
+            return Ok(unsafe { allocate(allocation) });
+        }
+        FREE_MEMORY_OF_GPU => MEMORY.unmap(*argument!(u64)),
+        MAP_MEMORY_TO_GPU | UNMAP_MEMORY_FROM_GPU => {
+            let mapping = argument!(MapMemory);
+            mapping.devices_done = mapping.device_count;
+        }
+        CREATE_QUEUE => create_queue(argument!(CreateQueue))?,
+        DESTROY_QUEUE => {
+            let id = *argument!(u32);
+            let Some(worker) = QUEUES.with(|queues| queues.remove(&id)) else { return Ok(Reply::Refused(sys::EINVAL)) };
+            worker.stop();
+        }
+        CREATE_EVENT => {
+            let event = argument!(CreateEvent);
+            let id = NEXT_EVENT.fetch_add(1, Ordering::Relaxed);
+            (event.id, event.trigger_data, event.slot, event.page_offset) = (id, id, id % EVENT_SLOTS, MMAP_EVENTS);
+        }
+        // Runtimes read their signals again after each wake-up, so waking early is safe and none is ever missed.
+        WAIT_EVENTS => {
+            let wait = argument!(WaitEvents);
+            if wait.timeout > 0 {
+                sys::usleep(WAIT_MICROSECONDS);
+            }
+            wait.result = WAIT_COMPLETE;
+        }
+        SET_EVENT | RESET_EVENT | DESTROY_EVENT => {}
+        // Caching, scheduling, traps and scratch memory: nothing that is emulated depends on these.
+        ACQUIRE_VM | SET_MEMORY_POLICY | UPDATE_QUEUE | SET_CU_MASK | SET_TRAP_HANDLER | SET_SCRATCH_BACKING_VA => {}
+        // Runtimes probe for these, and do without on a driver that lacks them.
+        SVM | RUNTIME_ENABLE | DBG_TRAP | DBG_TRAP_OUT_OF_TREE => return Ok(Reply::Refused(sys::EINVAL)),
+        _ => return Err(unknown()),
+    }
+    Ok(Reply::Done)
+}
+
+/// # Safety
+/// The program must keep the range reserved, and a user pointer mapped, until it frees the allocation.
+unsafe fn allocate(allocation: &mut Allocate) -> Reply {
+    let Allocate { address, size, .. } = *allocation;
+    let is_programs_own = allocation.flags & ALLOC_USERPTR != 0;
+    // SAFETY: the runtime has reserved the GPU's addresses in this process too, so the memory can live right there.
+    unsafe {
+        if !is_programs_own && sys::mprotect(address as *mut c_void, size as usize, sys::PROT_READ_WRITE) != 0 {
+            return Reply::Refused(sys::ENOMEM);
+        }
+        MEMORY.map(address, size, if is_programs_own { allocation.mmap_offset } else { address });
+    }
+    (allocation.handle, allocation.mmap_offset) = (address, address);
+    Reply::Done
+}
+
+fn create_queue(request: &mut CreateQueue) -> Result<()> {
+    let engine = match request.kind {
+        QUEUE_COMPUTE_AQL => Engine::Compute,
+        QUEUE_SDMA => Engine::Copy,
+        kind => return Err(unsupported!("a queue of type {kind}")),
+    };
+    let CreateQueue { ring, read_pointer, write_pointer, .. } = *request;
+    let queue = Queue { engine, ring, ring_size: request.ring_size.into(), read_pointer, write_pointer };
+    let worker = Worker::start(queue, &MEMORY)?;
+    request.id = QUEUES.with(|queues| {
+        let id = (0..).find(|id| !queues.contains_key(id)).unwrap_or_default();
+        queues.insert(id, worker);
+        id
+    });
+    request.doorbell_offset = MMAP_DOORBELL + u64::from(request.id) * DOORBELL_BYTES;
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::memory::Width;
+    use crate::protocol::Stop;
+
+    fn call<T>(request: u32, argument: &mut T) -> Result<Reply> {
+        assert!(field(request, 16, 14) as usize <= size_of::<T>());
+        // SAFETY: the argument is large enough, and the tests pass only addresses of their own.
+        unsafe { ioctl(request, (&raw mut *argument).cast()) }
+    }
+
+    #[test]
+    fn calls_are_answered_refused_or_unsupported() {
+        let mut words = [0_u32; 4];
+        assert_eq!(call(0x8008_4b01, &mut words), Ok(Reply::Done));
+        assert_eq!(words, [1, 11, 0, 0]);
+        assert_eq!(call(0xc010_4b25, &mut words), Ok(Reply::Refused(sys::EINVAL)));
+        let (new_number, too_short, for_drm) = (0xc010_4b70, 0x8004_4b01, 0x8008_6401);
+        for request in [new_number, too_short, for_drm] {
+            assert_eq!(call(request, &mut words), Err(unsupported!("the driver call {request:#x}")));
+        }
+    }
+
+    #[test]
+    fn the_gpu_reaches_registered_memory_at_its_own_address_until_it_is_freed() {
+        let host = vec![7_u64; 512];
+        let mmap_offset = host.as_ptr() as u64;
+        let mut request = Allocate { address: 0x5000, size: 4096, handle: 0, mmap_offset, gpu_id: GPU_ID, flags: 4 };
+        assert_eq!(call(0xc028_4b16, &mut request), Ok(Reply::Done));
+        assert_eq!(MEMORY.load(0x5ff8, Width::Double), Ok(7));
+        assert_eq!(call(0x4008_4b17, &mut request.handle), Ok(Reply::Done));
+        assert!(matches!(MEMORY.load(0x5ff8, Width::Double), Err(Stop::Fault(_))));
+    }
+}

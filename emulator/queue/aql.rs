@@ -1,0 +1,88 @@
+//! The packets of a compute queue, in HSA's Architected Queuing Language.
+
+use super::{Queue, dispatch};
+use crate::memory::{Memory, Width, double};
+use crate::stop::Result;
+use crate::{field, sys};
+
+pub type Packet = [u32; 16];
+
+const VENDOR: u32 = 0;
+const INVALID: u32 = 1;
+const KERNEL_DISPATCH: u32 = 2;
+const BARRIER_AND: u32 = 3;
+const BARRIER_OR: u32 = 5;
+
+const VENDOR_PM4: u32 = 1;
+const VENDOR_BARRIER_VALUE: u32 = 2;
+const PM4_NOP: u32 = 0x10;
+const PM4_ACQUIRE_MEM: u32 = 0x58;
+
+/// Offsets in `amd_signal_t`.
+const SIGNAL_VALUE: u64 = 8;
+const SIGNAL_START_TIME: u64 = 32;
+const SIGNAL_END_TIME: u64 = 40;
+
+pub fn step(queue: &Queue, index: u64, memory: &Memory) -> Result<bool> {
+    let address = queue.address(index * size_of::<Packet>() as u64);
+    // The runtime writes the header last, so it is read first.
+    let header = memory.load(address, Width::Word)? as u32;
+    let packet: Packet = memory.words(address)?;
+    let started = sys::nanoseconds();
+    let finished = match (field(header, 0, 8), field(header, 16, 8)) {
+        (INVALID, _) => false,
+        (KERNEL_DISPATCH, _) => dispatch::run(queue, index, &packet, memory).map(|()| true)?,
+        (BARRIER_AND, _) => dependencies(&packet, memory)?.iter().flatten().all(|&value| value == 0),
+        (BARRIER_OR, _) => dependencies(&packet, memory)?.contains(&Some(0)),
+        (VENDOR, VENDOR_BARRIER_VALUE) => condition_holds(&packet, memory)?,
+        (VENDOR, VENDOR_PM4) => check_only_flushes_caches(&packet, memory).map(|()| true)?,
+        _ => return Err(unsupported!("the AQL packet with header {header:#010x}")),
+    };
+    if !finished {
+        return Ok(false);
+    }
+
+    // The slot is given back first: once signalled, the runtime may tear the queue down.
+    memory.store(address, Width::Word, INVALID.into())?;
+    memory.store(queue.read_pointer, Width::Double, index + 1)?;
+    if let signal @ 1.. = double(&packet, 14) {
+        memory.store(signal + SIGNAL_START_TIME, Width::Double, started)?;
+        memory.store(signal + SIGNAL_END_TIME, Width::Double, sys::nanoseconds())?;
+        memory.update(signal + SIGNAL_VALUE, Width::Double, |value| value.wrapping_sub(1))?;
+    }
+    Ok(true)
+}
+
+fn signal_value(signal: u64, memory: &Memory) -> Result<Option<u64>> {
+    (signal != 0).then(|| memory.load(signal + SIGNAL_VALUE, Width::Double)).transpose()
+}
+
+fn dependencies(packet: &Packet, memory: &Memory) -> Result<[Option<u64>; 5]> {
+    let mut values = [None; 5];
+    for (slot, value) in values.iter_mut().enumerate() {
+        *value = signal_value(double(packet, 2 + 2 * slot), memory)?;
+    }
+    Ok(values)
+}
+
+fn condition_holds(packet: &Packet, memory: &Memory) -> Result<bool> {
+    let (signal, reference, mask, condition) = (double(packet, 2), double(packet, 4), double(packet, 6), packet[8]);
+    let Some(value) = signal_value(signal, memory)? else { return Ok(true) };
+    let order = ((value & mask) as i64).cmp(&(reference as i64));
+    let outcomes = [order.is_eq(), order.is_ne(), order.is_lt(), order.is_ge()];
+    outcomes.get(condition as usize).copied().ok_or_else(|| unsupported!("the barrier condition {condition}"))
+}
+
+/// The runtime sends raw PM4 commands to flush caches, of which we have none.
+fn check_only_flushes_caches(packet: &Packet, memory: &Memory) -> Result<()> {
+    let (commands, length) = (double(packet, 2), field(packet[4], 0, 20));
+    let mut position = 0;
+    while position < length {
+        let [header] = memory.words(commands + 4 * u64::from(position))?;
+        if !matches!(field(header, 8, 8), PM4_NOP | PM4_ACQUIRE_MEM) {
+            return Err(unsupported!("the PM4 command with header {header:#010x}"));
+        }
+        position += field(header, 16, 14) + 2;
+    }
+    Ok(())
+}

@@ -13,7 +13,7 @@ fn main() {
     let mut rustc = Command::new(from_cargo("RUSTC"));
     rustc.args(["emulator/lib.rs", "--crate-name=rocmenv_gpu", "--crate-type=cdylib", "--edition=2024"]);
     rustc.args(["--cfg=preload", "-Copt-level=2", "-Clto", "-Cpanic=abort", "-Cstrip=symbols"]);
-    rustc.arg("--target").arg(from_cargo("TARGET"));
+    rustc.arg("-Ctarget-feature=-crt-static").arg("--target").arg(from_cargo("TARGET"));
     rustc.arg("-o").arg(Path::new(&from_cargo("OUT_DIR")).join("emulator.so"));
 
     // Linking libc would pin each symbol to this machine's glibc. Left undefined, they bind to whichever

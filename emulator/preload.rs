@@ -47,7 +47,11 @@ fn fail<T>(errno: c_int, failure: T) -> T {
 }
 
 fn open_device() -> c_int {
-    sys::anonymous_file(DEVICE)
+    let descriptor = sys::anonymous_file(DEVICE);
+    if !sys::is_anonymous_file(descriptor, DEVICE) {
+        end_process(unsupported!("a system without /proc or memfd_create"));
+    }
+    descriptor
 }
 
 fn no_stream() -> *mut c_void {
@@ -68,7 +72,8 @@ macro_rules! route_paths {
         pub unsafe extern "C" fn $name($($folder: c_int,)? path: *const c_char, $($rest: $type),*) -> $result {
             // SAFETY: the original has this signature, and `path` is null or a C string.
             unsafe {
-                let original = original!($name: unsafe extern "C" fn($($folder: c_int,)? *const c_char, $($type),*) -> $result);
+                type Signature = unsafe extern "C" fn($($folder: c_int,)? *const c_char, $($type),*) -> $result;
+                let original = original!($name: Signature);
                 match if path.is_null() { Route::Unchanged } else { route(CStr::from_ptr(path).to_bytes()) } {
                     Route::Unchanged => original($($folder,)? path, $($rest),*),
                     Route::Moved(path) => original($($folder,)? path.as_ptr(), $($rest),*),

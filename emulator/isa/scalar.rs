@@ -14,10 +14,13 @@ const S_SWAPPC: u32 = 30;
 
 const S_CMPK_I32: u32 = 2;
 const S_CMPK_U32: u32 = 8;
+const S_CMPK_LE_U32: u32 = 13;
 const S_CMP_I32: u32 = 0;
 const S_CMP_U32: u32 = 6;
 const S_BITCMP: u32 = 12;
+const S_BITCMP1_B64: u32 = 15;
 const S_CMP_U64: u32 = 18;
+const S_CMP_LG_U64: u32 = 19;
 
 const S_NOP: u32 = 0;
 const S_BRANCH: u32 = 2;
@@ -76,7 +79,7 @@ impl Wave<'_> {
         let (register, opcode, constant) = (field(word, 16, 7), field(word, 23, 5), i128::from(word));
         self.scc = match opcode {
             S_CMPK_I32..S_CMPK_U32 => compare(opcode - S_CMPK_I32, self.scalar(register, I32)?, I16.wrap(constant)),
-            S_CMPK_U32..14 => compare(opcode - S_CMPK_U32, self.scalar(register, U32)?, U16.wrap(constant)),
+            S_CMPK_U32..=S_CMPK_LE_U32 => compare(opcode - S_CMPK_U32, self.scalar(register, U32)?, U16.wrap(constant)),
             _ => return self.compute(find(table::SOPK, "SOPK", opcode)?, register, I16.wrap(constant), 0),
         };
         Ok(())
@@ -87,8 +90,8 @@ impl Wave<'_> {
         let (family, kind) = match opcode {
             S_CMP_I32..S_CMP_U32 => (S_CMP_I32, I32),
             S_CMP_U32..S_BITCMP => (S_CMP_U32, U32),
-            S_CMP_U64..20 => (S_CMP_U64, U64),
-            S_BITCMP..16 => {
+            S_CMP_U64..=S_CMP_LG_U64 => (S_CMP_U64, U64),
+            S_BITCMP..=S_BITCMP1_B64 => {
                 let (kind, wanted) = (if opcode & 2 == 0 { U32 } else { U64 }, i128::from(opcode & 1));
                 let (value, bit) = self.scalar_sources(word, kind, U32)?;
                 self.scc = value >> (bit as u32 % kind.bits()) & 1 == wanted;

@@ -92,6 +92,15 @@ fn every_case_changes_exactly_what_it_lists() {
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
+/// `s_load_dword s0, s[2:3], s4 offset:4` as LLVM 21 encodes it. LLVM 15 has no syntax for it.
+#[test]
+fn a_scalar_load_adds_both_a_register_and_a_constant() {
+    let memory = Memory::for_test();
+    let code = [[0x01, 0x40, 0x02, 0xc0], [0x04, 0x00, 0x00, 0x08], S_ENDPGM.to_le_bytes()].concat();
+    let mut wave = prepare(&memory, &code, "S2=2000 s4=8 m200c=7");
+    assert_eq!((wave.run(), wave.scalars[0]), (Ok(()), 7));
+}
+
 #[test]
 fn every_row_of_the_tables_has_a_case() {
     use scalar_table::{SAVE_EXEC, SOP1, SOP2, SOPK};

@@ -39,6 +39,10 @@ fn permute(i: Inputs) -> i128 {
     (0..4).map(|byte| choose(i.c >> (8 * byte) & 0xff) << (8 * byte)).sum()
 }
 
+fn set_bits(value: i128) -> i128 {
+    value.count_ones().into()
+}
+
 fn float(bits: i128) -> f32 {
     f32::from_bits(bits as u32)
 }
@@ -116,9 +120,9 @@ pub const OPERATIONS: &[Operation] = &[
     Operation(645, "v_mul_lo_u32", U32, &[U32, U32], Plain, |i| i.a * i.b),
     Operation(646, "v_mul_hi_u32", U32, &[U32, U32], Plain, |i| (i.a * i.b) >> 32),
     Operation(647, "v_mul_hi_i32", I32, &[I32, I32], Plain, |i| (i.a * i.b) >> 32),
-    Operation(651, "v_bcnt_u32_b32", U32, &[U32, U32], Plain, |i| i128::from(i.a.count_ones()) + i.b),
-    Operation(652, "v_mbcnt_lo_u32_b32", U32, &[U32, U32], Plain, |i| i128::from((i.a & ones(i.lane)).count_ones()) + i.b),
-    Operation(653, "v_mbcnt_hi_u32_b32", U32, &[U32, U32], Plain, |i| i128::from((i.a << 32 & ones(i.lane)).count_ones()) + i.b),
+    Operation(651, "v_bcnt_u32_b32", U32, &[U32, U32], Plain, |i| set_bits(i.a) + i.b),
+    Operation(652, "v_mbcnt_lo_u32_b32", U32, &[U32, U32], Plain, |i| set_bits(i.a & ones(i.lane)) + i.b),
+    Operation(653, "v_mbcnt_hi_u32_b32", U32, &[U32, U32], Plain, |i| set_bits(i.a << 32 & ones(i.lane)) + i.b),
     Operation(655, "v_lshlrev_b64", U64, &[U32, U64], Plain, |i| i.b << (i.a & 63)),
     Operation(656, "v_lshrrev_b64", U64, &[U32, U64], Plain, |i| i.b >> (i.a & 63)),
     Operation(657, "v_ashrrev_i64", I64, &[U32, I64], Plain, |i| i.b >> (i.a & 63)),

@@ -10,6 +10,7 @@ pub mod commands;
 pub mod deactivation;
 pub mod digest;
 pub mod discover;
+pub mod emulator;
 pub mod env;
 pub mod error;
 pub mod files;

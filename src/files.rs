@@ -31,7 +31,12 @@ pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
 }
 
 /// The start of a small file in one `read`: on a shared file system each call is a round trip.
-pub fn read_start(path: &Path) -> io::Result<Vec<u8>> {
+pub fn read_start(path: &Path) -> io::Result<String> {
+    Ok(String::from_utf8_lossy(&read_start_exactly(path)?).into_owned())
+}
+
+/// As [`read_start`], for a file that holds a path.
+pub fn read_start_exactly(path: &Path) -> io::Result<Vec<u8>> {
     let mut buffer = [0; 2048];
     let length = open_without_blocking(path)?.read(&mut buffer)?;
     Ok(buffer[..length].to_vec())

@@ -5,6 +5,7 @@
 
 pub mod activation;
 pub mod binary;
+pub mod checks;
 pub mod cli;
 pub mod commands;
 pub mod deactivation;

@@ -41,7 +41,7 @@ impl Icd {
     }
 
     fn read(file: PathBuf) -> Option<Self> {
-        let bytes = files::read_start(&file).ok()?;
+        let bytes = files::read_start_exactly(&file).ok()?;
         let line = bytes.split(|&byte| byte == b'\n').next()?.trim_ascii();
         (!line.is_empty()).then(|| Self { library: OsStr::from_bytes(line).into(), file })
     }

@@ -11,7 +11,7 @@ use crate::version::Version;
 /// AMD's own version file. Most stacks have it, and reading it is all that choosing among them costs.
 pub fn from_info_file(prefix: &Path) -> Result<Option<Version>, String> {
     match files::read_start(&prefix.join(".info/version")) {
-        Ok(bytes) => first_line(&bytes).map(Some).ok_or_else(|| ".info/version holds no version".to_owned()),
+        Ok(text) => first_line(&text).map(Some).ok_or_else(|| ".info/version holds no version".to_owned()),
         Err(error) if files::is_absent(&error) => Ok(None),
         Err(error) => Err(format!("cannot read .info/version: {error}")),
     }
@@ -44,8 +44,8 @@ pub fn of_system() -> Option<Version> {
     })
 }
 
-fn first_line(bytes: &[u8]) -> Option<Version> {
-    Version::leading(String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}'))
+fn first_line(text: &str) -> Option<Version> {
+    Version::leading(text.trim_start_matches('\u{feff}'))
 }
 
 fn from_meta_package(prefix: &Folder) -> Option<Version> {
@@ -62,8 +62,7 @@ fn from_manifest(prefix: &Folder) -> Option<Version> {
 
 /// HIP's third number counts builds, not ROCm's patch releases, so it is left out.
 fn from_hip_file(path: &Path) -> Option<Version> {
-    let bytes = files::read_start(path).ok()?;
-    let text = String::from_utf8_lossy(&bytes);
+    let text = files::read_start(path).ok()?;
     let number = |key: &str| text.lines().find_map(|line| line.strip_prefix(key)?.trim().parse().ok());
     Some(Version::release(&[number("HIP_VERSION_MAJOR=")?, number("HIP_VERSION_MINOR=")?]))
 }

@@ -26,7 +26,7 @@ fn among_ancestors(mut pid: u32) -> Option<Shell> {
         if let Some(shell) = named(&executable.file_name().unwrap_or_default().to_string_lossy()) {
             return Some(shell);
         }
-        let stat = String::from_utf8_lossy(&files::read_start(&process.join("stat")).ok()?).into_owned();
+        let stat = files::read_start(&process.join("stat")).ok()?;
         let (name, rest) = stat.split_once('(')?.1.rsplit_once(')')?;
         if !LAUNCHERS.contains(&name) {
             return named(name);

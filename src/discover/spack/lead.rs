@@ -33,7 +33,7 @@ pub fn lead(folder: &Folder) -> Lead {
         lead.hip =
             header.and_then(|header| Some(header.ancestors().nth(3)?.to_owned())).filter(|hip| *hip != folder.path);
         lead.stores.extend(lead.hip.as_deref().and_then(store_above));
-    } else if folder.find(".spack/spec.json").or_else(|| folder.find(".spack/spec.yaml")).is_some() {
+    } else if folder.has(".spack") {
         lead.stores.extend(store_above(&folder.path));
     }
     lead

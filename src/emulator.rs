@@ -87,6 +87,11 @@ impl Emulator {
         variables
     }
 
+    /// Whether this is the name under which a child loads the emulator.
+    pub fn is_library(&self, path: &Path) -> bool {
+        path == self.preload
+    }
+
     /// Why the emulator ended the child, if it did. This outranks the child's exit status and output.
     pub fn outcome(&self) -> Option<Stop> {
         let report = files::read_start(&self.folder.join(protocol::REPORT)).ok()?;

@@ -24,6 +24,7 @@ pub mod plan;
 pub mod profile;
 pub mod request;
 pub mod select;
+pub mod selftest;
 pub mod settings;
 pub mod shell;
 pub mod stack;

@@ -1,9 +1,13 @@
 //! The command line. Definitions only.
 
+mod selftest;
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+
+pub use selftest::Selftest;
 
 use crate::activation::Options;
 use crate::shell::Shell;
@@ -37,6 +41,8 @@ pub enum Command {
     /// Run one command under a stack
     #[command(after_help = "Example:\n  rocmenv exec 6.2 -- hipcc --offload-arch=gfx90a hello.hip")]
     Exec(Exec),
+    /// Compile, inspect and run a HIP program, on an emulated GPU if the node has none
+    Selftest(Selftest),
     /// Print the id of the stack that rocmenv has activated; exit with 1 if there is none
     #[command(after_help = "Example:\n  PS1='$(rocmenv current) \\$ '")]
     Current,

@@ -58,6 +58,7 @@ fn values(arg: &Arg, host: &Host) -> Vec<String> {
         "stack" => {
             stacks().map(|stack| stack.id).chain(settings().aliases.into_keys()).chain(["latest".into()]).collect()
         }
+        "launcher" => settings().launchers.into_keys().collect(),
         "profile" => profile::names(&settings()).into_iter().collect(),
         "arch" => {
             let targets = stacks().flat_map(|stack| stack.buildable_targets()).map(|target| target.to_string());

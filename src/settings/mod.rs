@@ -3,6 +3,7 @@
 pub mod document;
 pub mod pin;
 mod policy;
+pub mod selftest;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -30,6 +31,8 @@ pub struct Settings {
     pub profiles: Option<Vec<String>>,
     pub gcc: Option<PathBuf>,
     pub support_dir: Option<PathBuf>,
+    pub launchers: BTreeMap<String, selftest::Launcher>,
+    pub selftest: selftest::Selftest,
     #[serde(rename = "stack")]
     pub stacks: Vec<DeclaredStack>,
     #[serde(rename = "policy")]
@@ -104,6 +107,8 @@ impl Settings {
         self.stacks.splice(..0, later.stacks);
         self.policies.extend(later.policies);
         self.aliases.extend(later.aliases);
+        self.launchers.extend(later.launchers);
+        self.selftest.absorb(later.selftest);
         self.default_roots = later.default_roots.or(self.default_roots);
         self.default = later.default.or(self.default.take());
         self.arch = later.arch.or(self.arch.take());
@@ -119,6 +124,7 @@ impl Settings {
         let requests = requests.chain(self.policies.iter_mut().map(|policy| &mut policy.stack));
         let paths = (self.roots.iter_mut())
             .chain(&mut self.support_dir)
+            .chain(&mut self.selftest.work_dir)
             .chain(self.gcc.iter_mut().filter(|gcc| gcc.components().count() > 1))
             .chain(self.stacks.iter_mut().flat_map(|stack| stack.components.values_mut().chain([&mut stack.root])))
             .chain(requests.filter_map(|request| if let Request::Path(path) = request { Some(path) } else { None }));

@@ -1,0 +1,121 @@
+//! Where the kernel is to run, and so which targets to build.
+
+use std::path::Path;
+
+use clap::ValueEnum;
+
+use super::report::{Outcome, RanOn, Step};
+use crate::checks::{Finding, Kind};
+use crate::emulator;
+use crate::env::Env;
+use crate::error::Error;
+use crate::gpu::masks::{self, Masks};
+use crate::gpu::{Availability, Gpu, Node};
+use crate::stack::Stack;
+use crate::target::Target;
+
+/// MI100, MI200, MI300 and MI350.
+const DATA_CENTRE_TARGETS: [&str; 4] = ["gfx908", "gfx90a", "gfx942", "gfx950"];
+const OR_EMULATE: &str = "`--device emulated` tests the stack without a GPU";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum Device {
+    /// The node's AMD GPUs if it has any, else the emulator
+    #[default]
+    Auto,
+    /// The node's AMD GPUs; having none is a failure
+    Gpu,
+    /// An emulated gfx90a
+    Emulated,
+    /// Build and inspect only
+    None,
+}
+
+#[derive(Clone, Debug)]
+pub enum Venue {
+    /// The target of each visible GPU, where it is known. Empty if they cannot be listed, as under WSL.
+    Gpus(Vec<Option<Target>>),
+    Emulator,
+    /// Whatever GPUs the launcher's node has.
+    Launcher,
+}
+
+impl Venue {
+    /// `Err` is the outcome of the run stage.
+    pub fn choose(device: Device, has_launcher: bool, stack: &Stack, env: &Env) -> Step<Self> {
+        match device {
+            Device::None => return Err(Outcome::skipped("--device none was given")),
+            Device::Emulated => return Ok(Self::Emulator),
+            _ if has_launcher => return Ok(Self::Launcher),
+            Device::Auto | Device::Gpu => {}
+        }
+        let no_access = |message: &str, fix: &str| Err(Finding::error(Kind::DeviceAccess, message, fix).into());
+        match Node::read(Path::new("/")).availability() {
+            Availability::NoGpu | Availability::Wsl if device == Device::Auto => Ok(Self::Emulator),
+            Availability::Wsl => Ok(Self::Gpus(Vec::new())),
+            Availability::NoGpu => {
+                no_access("this node has no AMD GPU", &format!("run on a GPU node or use --launcher; {OR_EMULATE}"))
+            }
+            Availability::Withheld => no_access(
+                "this node has AMD GPUs, but none is given to this job or container",
+                &format!("ask the scheduler for a GPU; {OR_EMULATE}"),
+            ),
+            Availability::Unusable(cause) => {
+                let error = Error::from(cause);
+                no_access(&error.message, &format!("{}; {OR_EMULATE}", error.hint.unwrap_or_default()))
+            }
+            Availability::Usable(gpus) => Ok(Self::Gpus(visible_targets(&gpus, stack, env)?)),
+        }
+    }
+
+    pub fn ran_on(&self) -> RanOn {
+        match self {
+            Self::Gpus(_) => RanOn::Gpu,
+            Self::Emulator => RanOn::Emulator,
+            Self::Launcher => RanOn::Launcher,
+        }
+    }
+}
+
+pub fn emulated_target() -> Target {
+    emulator::TARGET.parse().expect("the emulator's target is one")
+}
+
+/// Those asked for, else the node's, else the common ones that the stack can build.
+pub fn targets(asked: &[Target], venue: Option<&Venue>, stack: &Stack) -> Vec<Target> {
+    let mut targets = asked.to_vec();
+    if let (true, Some(Venue::Gpus(gpus))) = (targets.is_empty(), venue) {
+        targets.extend(gpus.iter().flatten().cloned());
+    }
+    if targets.is_empty() {
+        targets = stack.buildable_targets();
+        targets.retain(|target| DATA_CENTRE_TARGETS.contains(&target.as_str()));
+    }
+    if targets.is_empty() {
+        targets.push(emulated_target());
+    }
+    targets.sort();
+    targets.dedup();
+    targets
+}
+
+fn visible_targets(gpus: &[&Gpu], stack: &Stack, env: &Env) -> Result<Vec<Option<Target>>, Finding> {
+    let text = |name: &str| env.get(name).map(|value| value.to_str().unwrap_or("?"));
+    let masks = Masks { rocr: text(masks::ROCR), hip: text(masks::HIP), cuda: text(masks::CUDA) };
+    let number = |index| stack.version.numbers().get(index).copied().unwrap_or(0);
+    let visibility = masks.apply(gpus, (number(0), number(1)));
+    if let Some(step) = visibility.emptied_by() {
+        let (name, value) = (step.variable, text(step.variable).unwrap_or_default());
+        let fix = format!("unset it, or give it numbers below {}", step.offered);
+        return Err(Finding::error(Kind::DeviceMask, format!("{name}=`{value}` hides every GPU"), fix));
+    }
+    let target = |gpu: &&Gpu| {
+        let names = [format!("{}_{}", masks::OVERRIDE, gpu.node), masks::OVERRIDE.to_owned()];
+        let overridden = names.iter().find_map(|name| Some(masks::override_target(name, text(name)?)));
+        let overridden = overridden
+            .transpose()
+            .map_err(|error| Finding::error(Kind::GpuTarget, error.message, error.hint.unwrap_or_default()))?;
+        Ok(overridden.or_else(|| gpu.target.clone()))
+    };
+    visibility.visible.iter().map(target).collect()
+}

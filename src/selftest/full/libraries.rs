@@ -1,0 +1,68 @@
+//! Whether every program and library of the stack finds the libraries that it needs.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use elf::abi::EM_AMDGPU;
+
+use crate::binary::ReadError;
+use crate::binary::loader::Library;
+use crate::checks::{Finding, Kind};
+use crate::files;
+use crate::selftest::bench::Bench;
+use crate::selftest::provenance::Provenance;
+use crate::selftest::report::Outcome;
+use crate::selftest::{inspect, interrupt};
+use crate::stack::system::LIB_DIRS;
+use crate::stack::{Holds, Stack};
+
+/// How ROCm's files are told from the rest of a prefix such as /usr, after any `lib` and in lower case.
+const ROCM_NAMES: [&str; 9] = ["amd_", "amdhip", "amdocl", "hip", "hsa", "migraphx", "miopen", "rccl", "roc"];
+
+pub fn resolve_all(bench: &Bench) -> Outcome {
+    let mut loader = inspect::loader(bench);
+    let (mut count, mut findings, mut loaded) = (0, Vec::new(), BTreeSet::new());
+    for file in candidates(bench.stack()).iter().take_while(|_| !interrupt::is_pending()) {
+        if loader.elf(file).is_ok_and(|elf| elf.machine == EM_AMDGPU) {
+            continue;
+        }
+        match loader.resolve(file) {
+            Ok(process) => {
+                count += 1;
+                findings.extend(inspect::unloadable(&process));
+                loaded.extend(process.libraries.iter().filter_map(Library::path).map(Path::to_owned));
+            }
+            Err(ReadError::Damaged(error)) => {
+                findings.push(Finding::error(Kind::MissingLibrary, error.message, "install that file again"));
+            }
+            Err(ReadError::NotElf(_) | ReadError::Unreadable(_)) => {}
+        }
+    }
+    Outcome::passed(format!("{count} programs and libraries find what they need"))
+        .with(findings)
+        .with(Provenance::new(bench).of_libraries(loaded))
+}
+
+/// Real paths. Deeper folders hold plug-ins, which count on what their host has loaded.
+fn candidates(stack: &Stack) -> BTreeSet<PathBuf> {
+    let mut paths: Vec<PathBuf> = stack.components.values().map(|place| place.path.clone()).collect();
+    for prefix in &stack.prefixes {
+        let is_shared = prefix.holds == Holds::OtherSoftware;
+        // Up to 5.1 each package had a folder of its own.
+        let packages = if is_shared { Vec::new() } else { children(&prefix.path) };
+        for base in packages.iter().chain([&prefix.path]) {
+            let files = ["bin"].iter().chain(&LIB_DIRS).flat_map(|dir| children(&base.join(dir)));
+            paths.extend(files.filter(|file| !is_shared || is_named_as_rocms(file)));
+        }
+    }
+    paths.iter().filter_map(|path| path.canonicalize().ok()).collect()
+}
+
+fn children(folder: &Path) -> Vec<PathBuf> {
+    files::names(folder).into_iter().map(|name| folder.join(name)).collect()
+}
+
+fn is_named_as_rocms(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    ROCM_NAMES.iter().any(|start| name.trim_start_matches("lib").starts_with(start))
+}

@@ -1,0 +1,53 @@
+//! The stages that `--full` adds. They do not depend on one another, so they run at once.
+
+mod cmake;
+mod libraries;
+mod probes;
+
+use std::thread;
+use std::time::Instant;
+
+use super::bench::Bench;
+use super::compile::Compiler;
+use super::report::{Outcome, StageName, Step};
+use super::stages::{Recorder, either};
+use crate::target::Target;
+
+pub const STAGES: [StageName; 6] = [
+    StageName::Hiprtc,
+    StageName::CmakePackage,
+    StageName::CmakeLanguage,
+    StageName::Roctx,
+    StageName::Opencl,
+    StageName::Libraries,
+];
+
+/// A compiler that is known to work, and the one target that these stages build for.
+#[derive(Clone, Copy)]
+struct Tools<'a> {
+    bench: &'a Bench<'a>,
+    compiler: &'a Compiler,
+    target: &'a Target,
+}
+
+pub fn perform(bench: &Bench, compiler: Option<&Compiler>, targets: &[Target], recorder: &mut Recorder) {
+    let tools = compiler.zip(targets.last()).map(|(compiler, target)| Tools { bench, compiler, target });
+    let tools = || tools.ok_or_else(|| Outcome::skipped("the compiler does not work"));
+    let stage = |name| -> Step<Outcome> {
+        match name {
+            StageName::Hiprtc => probes::hiprtc(tools()?),
+            StageName::CmakePackage => cmake::package(tools()?),
+            StageName::CmakeLanguage => cmake::language(tools()?),
+            StageName::Roctx => probes::roctx(tools()?),
+            StageName::Opencl => probes::opencl(tools()?),
+            _ => Ok(libraries::resolve_all(bench)),
+        }
+    };
+    let start = Instant::now();
+    thread::scope(|scope| {
+        for (name, thread) in STAGES.map(|name| (name, scope.spawn(move || (either(stage(name)), start.elapsed())))) {
+            let (outcome, took) = thread.join().expect("a stage does not panic");
+ recorder.record_timed(name, outcome, took);
+        }
+    });
+}

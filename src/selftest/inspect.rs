@@ -1,0 +1,118 @@
+//! The stages that read a program without running it.
+
+use std::path::{Path, PathBuf};
+
+use super::bench::Bench;
+use super::compile::{Build, Compiler};
+use super::provenance::Provenance;
+use super::report::{Outcome, Step};
+use crate::binary::bundle::GpuCode;
+use crate::binary::loader::{self, Library, Loader, Resolution, Setting};
+use crate::checks::{Finding, Kind, Severity};
+use crate::error::Error;
+use crate::files;
+use crate::stack::Component;
+use crate::target::Target;
+
+const RUNTIME_SIZE_LIMIT: u64 = 256 << 20;
+
+/// A failed build is examined too: a file from elsewhere is often why it failed.
+pub fn files(bench: &Bench, compiler: &Compiler, build: &Build) -> Step<Outcome> {
+    let provenance = Provenance::new(bench);
+    let runtime = bench.stack().place(Component::HipRuntime).map(|place| &place.path);
+    let process =
+        build.program.as_ref().ok().or(runtime).map(|file| load(bench, file)).transpose()?.unwrap_or_default();
+
+    let mut findings = Vec::new();
+    if let Compiler::Hipcc(hipcc) = compiler {
+        findings.extend(provenance.of_hipcc(hipcc));
+    }
+    findings.extend(provenance.of_inputs(&build.inputs));
+    findings.extend(provenance.of_libraries(process.libraries.iter().filter_map(Library::path)));
+    // A launcher's node may have libraries that this one lacks.
+    let severity = if bench.limits.queued.is_some() { Severity::Warning } else { Severity::Error };
+    findings.extend(unloadable(&process).into_iter().map(|finding| Finding { severity, ..finding }));
+
+    let was_seen = |component: &Component| build.inputs.0.iter().any(|(seen, _)| seen == component);
+    let unseen = [Component::Clang, Component::HipHeaders, Component::Bitcode].into_iter().find(|c| !was_seen(c));
+    let outcome = match unseen {
+        _ if build.program.is_err() => Outcome::skipped("there is no program"),
+        Some(component) => {
+            Outcome::failed(format!("the compiler did not say where it took {}", component.description()))
+                .hint("a wrapper around the compiler must pass on -v and -H, and all that they print")
+        }
+        None => Outcome::passed("clang, headers, bitcode and libraries are the stack's own"),
+    };
+    Ok(outcome.with(findings))
+}
+
+pub fn targets(program: &Path, wanted: &[Target]) -> Step<Outcome> {
+    let code = GpuCode::read(program).map_err(Error::from)?;
+    let wrong = |message: String| {
+        let fix = "look for a wrapper, HIPCC_COMPILE_FLAGS_APPEND or CCC_OVERRIDE_OPTIONS that changes the target";
+        Err(Finding::error(Kind::GpuTarget, message, fix).into())
+    };
+    let built = code.targets();
+    let listed = if built.is_empty() { "no GPU".to_owned() } else { Target::join(&built, ", ") };
+    // The compiler sorts a target's features.
+    let parts =
+        |target: &Target| target.as_str().split(':').map(str::to_owned).collect::<std::collections::BTreeSet<_>>();
+    if let Some(absent) = wanted.iter().find(|wanted| built.iter().all(|built| parts(built) != parts(wanted))) {
+        return wrong(format!("the program was built for {absent}, but holds code for {listed}"));
+    }
+    match code.objects.iter().find(|object| object.agrees_with_id() == Some(false)).and_then(|object| object.target()) {
+        Some(label) => wrong(format!("the code labelled {label} is not for that GPU")),
+        None => Ok(Outcome::passed(format!("the program holds code for {listed}"))),
+    }
+}
+
+pub fn loader(bench: &Bench) -> Loader {
+    Loader::new(Setting::new(bench.dir, bench.env.get("LD_LIBRARY_PATH"), bench.env.get("LD_PRELOAD")))
+}
+
+/// What would stop the process, each with the file that needs it.
+pub fn unloadable(process: &Resolution) -> Vec<Finding> {
+    let libraries = process.failures().map(|library| {
+        let (name, user) = (&library.name, library.needed_by[0].display());
+        match &library.outcome {
+            loader::Outcome::Unloadable { error, .. } => Finding::error(
+                Kind::MissingLibrary,
+                format!("{user} cannot load {name}: {error}"),
+                "install that file again, or take its folder off LD_LIBRARY_PATH",
+            ),
+            _ => Finding::error(
+                Kind::MissingLibrary,
+                format!("{user} cannot find {name}"),
+                format!("install {name}, or add its folder to LD_LIBRARY_PATH"),
+            ),
+        }
+    });
+    let versions = process.missing_versions.iter().map(|need| {
+        let (user, library) = (need.needed_by.display(), need.library.display());
+        let message = format!("{user} needs {}, which {library} lacks", need.version);
+        Finding::error(Kind::MissingLibrary, message, "put a newer copy of that library first on LD_LIBRARY_PATH")
+    });
+    libraries.chain(versions).collect()
+}
+
+/// The process once HIP has opened comgr. If it cannot, it only says that there is no device.
+fn load(bench: &Bench, file: &Path) -> Result<Resolution, Error> {
+    let mut loader = loader(bench);
+    let started = loader.resolve(file)?;
+    let is_runtime =
+        |path: &&Path| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("libamdhip64"));
+    let runtime = started.libraries.iter().filter_map(Library::path).chain([file]).find(is_runtime).map(PathBuf::from);
+    match runtime.and_then(|runtime| Some((comgr_named_by(&runtime)?, runtime))) {
+        Some((comgr, runtime)) if started.would_load() => Ok(loader.dlopen(file, &runtime, &comgr)?.process),
+        _ => Ok(started),
+    }
+}
+
+fn comgr_named_by(runtime: &Path) -> Option<String> {
+    const STEM: &str = "libamd_comgr.so.";
+    let bytes = files::read(runtime, RUNTIME_SIZE_LIMIT).ok()?;
+    memchr::memmem::find_iter(&bytes, STEM).find_map(|start| {
+        let name = std::ffi::CStr::from_bytes_until_nul(&bytes[start..]).ok()?.to_str().ok()?;
+        name[STEM.len()..].parse::<u32>().is_ok().then(|| name.to_owned())
+    })
+}

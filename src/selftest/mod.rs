@@ -1,0 +1,96 @@
+//! Proves a stack: builds a HIP program with it, inspects the program, and runs its kernel.
+
+mod bench;
+mod child;
+mod compile;
+mod device;
+mod diagnosis;
+mod full;
+mod inspect;
+mod interrupt;
+pub mod junit;
+mod kernel;
+mod provenance;
+mod report;
+mod stages;
+pub mod text;
+mod transcript;
+mod workdir;
+
+use std::path::PathBuf;
+
+pub use device::Device;
+pub use report::{RanOn, Report, Stage, StageName, StageStatus, Verdict};
+
+use crate::activation::{self, Activation};
+use crate::error::Result;
+use crate::host::Host;
+use crate::select::Selection;
+use crate::settings::Settings;
+use crate::settings::selftest::{Launcher, Seconds};
+use bench::Bench;
+use child::Limits;
+use stages::Recorder;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub activation: activation::Options,
+    pub device: Device,
+    pub launcher: Option<Launcher>,
+    pub full: bool,
+    pub keep: bool,
+    pub work_dir: Option<PathBuf>,
+    pub timeout: Option<Seconds>,
+    pub queue_timeout: Option<Seconds>,
+}
+
+/// The default selftest, without a word on the terminal. See [`Report::verdict`] and [`Report::summary`].
+pub fn verify(selection: &Selection, host: &Host, settings: &Settings) -> Result<Report> {
+    run(selection, &Options::default(), host, settings, &mut |_| {})
+}
+
+/// Calls `on_stage` as each stage ends. `Err` means that the stack could not be activated as asked. A signal that
+/// would end the process does so from here, once nothing is left behind.
+pub fn run(
+    selection: &Selection,
+    options: &Options,
+    host: &Host,
+    settings: &Settings,
+    on_stage: &mut dyn FnMut(&Stage),
+) -> Result<Report> {
+    let stack = &selection.stack;
+    let asked = &options.activation;
+    let arch = if asked.arch.is_empty() { settings.arch.as_deref().unwrap_or_default() } else { &asked.arch };
+    let (env, warnings) = if options.leaves_as_it_stands(selection) {
+        (host.env.clone(), activation::about_the_stack(stack, arch))
+    } else {
+        let activation = Activation::new(selection, asked, host, settings)?;
+        (host.env.with(&activation.changes), activation.warnings)
+    };
+    let limits = Limits {
+        running: settings.selftest.timeout(options.timeout),
+        queued: options.launcher.as_ref().map(|_| settings.selftest.queue_timeout(options.queue_timeout)),
+    };
+
+    Ok(interrupt::deferred(|| {
+        let mut recorder = Recorder::new(options.full, on_stage);
+        let mut folder = match workdir::create(options, host, settings) {
+            Ok(folder) => folder,
+            Err(finding) => {
+                recorder.record(StageName::Environment, finding.into());
+                return Report { warnings, ..recorder.finish(stack) };
+            }
+        };
+        stages::perform(&Bench { selection, host, env, dir: folder.path(), limits }, options, arch, &mut recorder);
+        let keep = options.keep && !interrupt::is_pending();
+        folder.disable_cleanup(keep);
+        Report { warnings, kept: keep.then(|| folder.path().to_owned()), ..recorder.finish(stack) }
+    }))
+}
+
+impl Options {
+    /// A profile or a GCC can take effect only through an activation.
+    pub fn leaves_as_it_stands(&self, selection: &Selection) -> bool {
+        selection.is_as_it_stands && self.activation.profiles.is_empty() && self.activation.gcc.is_none()
+    }
+}

@@ -1,0 +1,90 @@
+// selftest SALT SECONDS: runs a kernel on each device in turn and prints its values, which rocmenv checks.
+#include <hip/hip_runtime.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cmath>
+#include <unistd.h>
+
+#include "report.h"
+
+// Not a multiple of the block, so that the last wave is partly masked.
+static const unsigned COUNT = 200, BLOCK = 128;
+
+__global__ void scramble(unsigned *out, const unsigned *in, unsigned salt, unsigned count) {
+  unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < count) out[i] = (in[i] + salt) * 0x6d2b79f5u ^ i;
+}
+
+// Never launched. Building it takes the host's C++ library and the device's maths library.
+__global__ void maths(float *values) {
+  float x = values[threadIdx.x];
+  values[threadIdx.x] = std::max(std::exp(x), std::sqrt(x));
+}
+
+#define CHECK(call)                                          \
+  do {                                                       \
+    hipError_t status = (call);                              \
+    if (status != hipSuccess) {                              \
+      REPORT("error %s %s", hipGetErrorName(status), #call); \
+      return false;                                          \
+    }                                                        \
+  } while (0)
+
+static bool run_on(int device, unsigned salt) {
+  hipDeviceProp_t properties;
+  CHECK(hipSetDevice(device));
+  CHECK(hipGetDeviceProperties(&properties, device));
+  REPORT("device %d %s", device, properties.gcnArchName);
+
+  unsigned values[COUNT], *in, *out;
+  for (unsigned i = 0; i < COUNT; i++) values[i] = i * i + device;
+  CHECK(hipMalloc((void **)&in, sizeof values));
+  CHECK(hipMalloc((void **)&out, sizeof values));
+  CHECK(hipMemcpy(in, values, sizeof values, hipMemcpyHostToDevice));
+  hipLaunchKernelGGL(scramble, dim3((COUNT + BLOCK - 1) / BLOCK), dim3(BLOCK), 0, 0, out, in, salt, COUNT);
+  CHECK(hipGetLastError());
+  CHECK(hipDeviceSynchronize());
+  CHECK(hipMemcpy(values, out, sizeof values, hipMemcpyDeviceToHost));
+  CHECK(hipFree(in));
+  CHECK(hipFree(out));
+
+  char text[COUNT * 9 + 1];
+  for (unsigned i = 0; i < COUNT; i++) snprintf(text + i * 9, 10, " %08x", values[i]);
+  REPORT("values %d%s", device, text);
+  return true;
+}
+
+static bool run_on_each_device(unsigned salt) {
+  int version = 0, count = 0;
+  CHECK(hipRuntimeGetVersion(&version));
+  REPORT("versions %d %d", (int)HIP_VERSION, version);
+  hipError_t counted = hipGetDeviceCount(&count);
+  if (counted != hipSuccess) REPORT("error %s hipGetDeviceCount", hipGetErrorName(counted));
+  REPORT("devices %d", count);
+  bool all_ran = counted == hipSuccess && count > 0;
+  for (int device = 0; device < count; device++) all_ran &= run_on(device, salt);
+  return all_ran;
+}
+
+// Behind a launcher, rocmenv can see nothing of the node itself.
+static void report_node() {
+  char name[256] = "";
+  gethostname(name, sizeof name - 1);
+  REPORT("node %s", name);
+  REPORT("kfd %d", access("/dev/kfd", R_OK | W_OK) == 0 ? 0 : errno);
+  for (const char *mask : {"ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"})
+    if (const char *value = getenv(mask)) REPORT("mask %s=%s", mask, value);
+}
+
+int main(int argc, char **argv) {
+  if (argc != 3) return fprintf(stderr, "usage: %s SALT SECONDS\n", argv[0]), 2;
+  // Ends the program even where rocmenv cannot reach it.
+  alarm(strtoul(argv[2], NULL, 10));
+  report_node();
+  // Twice: the runtime may crash, and it loads some libraries late.
+  report_libraries();
+  bool all_ran = run_on_each_device(strtoul(argv[1], NULL, 10));
+  report_libraries();
+  return !all_ran;
+}

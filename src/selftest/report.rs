@@ -1,0 +1,195 @@
+//! What a selftest found: stages, and the verdict that follows from them.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use crate::checks::{Finding, Severity};
+use crate::error::{Error, Status};
+use crate::target::Target;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Report {
+    pub stack: String,
+    pub verdict: Verdict,
+    pub ran_on: Option<RanOn>,
+    /// The verdict in a sentence, with what it does not cover.
+    pub summary: String,
+    pub targets: Vec<Target>,
+    pub stages: Vec<Stage>,
+    pub findings: Vec<Finding>,
+    /// What `activate` would say about this stack.
+    pub warnings: Vec<String>,
+    /// The work directory, if it was kept.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kept: Option<PathBuf>,
+}
+
+/// Ordered so that the verdict on several stacks is the greatest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    Passed,
+    /// Nothing was wrong, but no kernel ran.
+    NotRun,
+    Failed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum RanOn {
+    Gpu,
+    Emulator,
+    Launcher,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Stage {
+    pub name: StageName,
+    #[serde(flatten)]
+    pub outcome: Outcome,
+    pub seconds: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum StageName {
+    Environment,
+    Compile,
+    Files,
+    Targets,
+    Run,
+    Hiprtc,
+    CmakePackage,
+    CmakeLanguage,
+    Roctx,
+    Opencl,
+    Libraries,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum StageStatus {
+    Passed,
+    Failed,
+    Skipped,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Outcome {
+    pub status: StageStatus,
+    pub detail: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
+    #[serde(flatten)]
+    pub log: Option<Box<Log>>,
+    #[serde(skip)]
+    pub findings: Vec<Finding>,
+}
+
+/// A command that failed, and what it printed.
+#[derive(Clone, Debug, Serialize)]
+pub struct Log {
+    pub command: String,
+    pub output: String,
+}
+
+/// A step within a stage, whose `Err` ends the stage.
+pub type Step<T> = Result<T, Outcome>;
+
+impl Outcome {
+    pub fn passed(detail: impl Into<String>) -> Self {
+        Self { status: StageStatus::Passed, detail: detail.into(), hint: None, log: None, findings: Vec::new() }
+    }
+
+    pub fn failed(detail: impl Into<String>) -> Self {
+        Self { status: StageStatus::Failed, ..Self::passed(detail) }
+    }
+
+    pub fn skipped(reason: impl Into<String>) -> Self {
+        Self { status: StageStatus::Skipped, ..Self::passed(reason) }
+    }
+
+    #[must_use]
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+
+    /// The first error among the findings fails a stage that had not failed.
+    #[must_use]
+    pub fn with(mut self, findings: impl IntoIterator<Item = Finding>) -> Self {
+        for finding in findings {
+            if finding.severity == Severity::Error && !self.has_failed() {
+                (self.status, self.detail) = (StageStatus::Failed, finding.message.clone());
+            }
+            if !self.findings.contains(&finding) {
+                self.findings.push(finding);
+            }
+        }
+        self
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.status == StageStatus::Failed
+    }
+}
+
+impl From<Finding> for Outcome {
+    fn from(finding: Finding) -> Self {
+        Self::failed(&finding.message).with([finding])
+    }
+}
+
+impl From<Error> for Outcome {
+    fn from(error: Error) -> Self {
+        Self { hint: error.hint, ..Self::failed(error.message) }
+    }
+}
+
+impl Report {
+    pub(super) fn new(stack: &str, targets: Vec<Target>, stages: Vec<Stage>, ran_on: Option<RanOn>) -> Self {
+        let failure = stages.iter().find(|stage| stage.outcome.has_failed());
+        let run = stages.iter().find(|stage| stage.name == StageName::Run).map(|stage| &stage.outcome);
+        let (verdict, summary) = match (failure, run) {
+            (Some(stage), _) => (Verdict::Failed, format!("failed at {}: {}", stage.name, stage.outcome.detail)),
+            (None, Some(run)) if run.status == StageStatus::Passed => {
+                (Verdict::Passed, format!("passed {}", run.detail))
+            }
+            (None, run) => (Verdict::NotRun, format!("no kernel ran: {}", run.map_or("", |run| &run.detail))),
+        };
+        let findings = stages.iter().flat_map(|stage| stage.outcome.findings.clone()).collect();
+        Self {
+            stack: stack.to_owned(),
+            verdict,
+            ran_on,
+            summary,
+            targets,
+            stages,
+            findings,
+            warnings: Vec::new(),
+            kept: None,
+        }
+    }
+}
+
+impl From<Verdict> for Status {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Passed => Self::Success,
+            Verdict::NotRun => Self::NotRun,
+            Verdict::Failed => Self::Failure,
+        }
+    }
+}
+
+macro_rules! display_as_in_json {
+    ($($name:ty),*) => {$(
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.serialize(f)
+            }
+        }
+    )*};
+}
+display_as_in_json!(Verdict, RanOn, StageName, StageStatus);

@@ -70,7 +70,7 @@ pub enum Command {
     },
     /// Print what tcsh's alias should evaluate: tcsh has no functions
     #[command(hide = true)]
-    TcshDispatch { words: Vec<OsString> },
+    TcshDispatch { shell_pid: u32, words: Vec<OsString> },
 }
 
 #[derive(Debug, Args)]

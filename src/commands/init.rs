@@ -28,18 +28,27 @@ pub fn completions(shell: Shell) -> Result<Status> {
     Ok(Status::Success)
 }
 
-/// Does what the other shells' wrapper functions do: either gives the changes, or has the shell run
-/// the command itself, with its own stdout.
-pub fn tcsh_dispatch(mut words: Vec<OsString>, host: &Host) -> Result<Status> {
+/// Does for tcsh, which has no functions, what the other wrappers do for themselves.
+///
+/// The alias in `shells/init.tcsh` is a single `eval`, so that `|` and `&&` apply to all of it. It
+/// evaluates this output, then runs `$_rocmenv_program` with the user's arguments and redirections.
+pub fn tcsh_dispatch(shell_pid: u32, words: &[OsString], host: &Host) -> Result<Status> {
+    let is_redirection = |word: &&OsString| word.to_string_lossy().starts_with(['<', '>']);
+    let mut arguments: Vec<OsString> = words.iter().take_while(|word| !is_redirection(word)).cloned().collect();
     let wants_text = |word: &OsString| {
-        let word = word.to_string_lossy();
-        matches!(word.split('=').next(), Some("-h" | "--help" | "--json" | "--format" | "--shell"))
+        matches!(word.to_string_lossy().split('=').next(), Some("-h" | "--help" | "--json" | "--format" | "--shell"))
     };
-    if words.first().is_some_and(|verb| verb == "activate" || verb == "deactivate") && !words.iter().any(wants_text) {
-        words.insert(1, "--shell=tcsh".into());
-        words.insert(0, "rocmenv".into());
-        return Ok(super::run(&Host { arguments: words, ..host.clone() }));
-    }
-    ui::data(b"$_rocmenv_binary:q $_rocmenv_words:q\n")?;
+    let changes_shell = arguments.first().is_some_and(|verb| verb == "activate" || verb == "deactivate");
+    let program = if changes_shell && !arguments.iter().any(wants_text) {
+        arguments.insert(1, "--shell=tcsh".into());
+        arguments.insert(0, "rocmenv".into());
+        let status = super::run(&Host { arguments, ..host.clone() }) as u8;
+        // In the subshell of eval "`rocmenv activate`" the changes would be lost, and are wanted as text.
+        let repeat = if host.parent_pid == Some(shell_pid) { "" } else { r#"test -p /dev/stdout && exec "$@"; "# };
+        format!("/bin/sh -c '{repeat}exit {status}' sh $_rocmenv_binary:q")
+    } else {
+        "$_rocmenv_binary:q".to_owned()
+    };
+    ui::data(format!("set _rocmenv_program = ({program});\n").as_bytes())?;
     Ok(Status::Success)
 }

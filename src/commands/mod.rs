@@ -45,6 +45,6 @@ fn dispatch(command: Command, host: &Host) -> Result<Status> {
         Command::Completions { shell } => init::completions(shell),
         Command::Man { dir } => man::run(&dir),
         Command::Complete { line, words } => complete::run(line, &words, host),
-        Command::TcshDispatch { words } => init::tcsh_dispatch(words, host),
+        Command::TcshDispatch { shell_pid, words } => init::tcsh_dispatch(shell_pid, &words, host),
     }
 }

@@ -75,8 +75,7 @@ impl Inventory {
         let is_home = |home: &PathBuf| prefix.path == *home || prefix.path == home.join(".local");
         ["/", SYSTEM, "/usr/local"].iter().any(|shared| prefix.path == Path::new(shared))
             || self.home.as_ref().is_some_and(is_home)
-            || prefix.has("conda-meta")
-            || prefix.has("pyvenv.cfg")
+            || ["conda-meta", "pyvenv.cfg", ".spack-env"].iter().any(|mark| prefix.has(mark))
             || prefix.find(".spack/hip").is_some()
     }
 

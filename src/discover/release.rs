@@ -29,7 +29,7 @@ pub fn from_other_files(prefix: &Folder) -> Option<Version> {
             files.into_iter().find_map(|file| from_hip_file(&prefix.below(file)?))
         })
         .or_else(|| {
-            let dirs = ["lib", "lib64", "hip/lib", "opencl/lib"];
+            let dirs = ["lib", "lib64"];
             from_libraries(&dirs.map(|dir| prefix.names_in(dir)).concat())
         })
 }

@@ -1,3 +1,15 @@
 //! Tests of the built command. They are one program, so that they link once and share the cores.
 
+mod builds;
+mod layouts;
+mod opencl;
+mod origins;
+mod profiles;
+mod properties;
+mod selection;
+mod settings;
+mod shells;
+mod spack;
 mod support;
+mod undo;
+mod wrappers;

@@ -63,8 +63,13 @@ fn root() -> PathBuf {
 
 fn skip<T>(reason: &str) -> Option<T> {
     assert!(env::var_os("CI").is_none_or(|value| value != "true"), "no test may skip with CI=true: {reason}");
+    skip_extra(reason);
+    None
+}
+
+/// Says aloud that a test is skipped. By itself, for tests of data that the project does not ship.
+pub fn skip_extra(reason: &str) {
     let line = format!("skipped: {}: {reason}\n", thread::current().name().unwrap_or("a test"));
     // The test harness captures `eprintln!`, and shows it only for a test that fails.
     io::stderr().write_all(line.as_bytes()).expect("stderr is writable");
-    None
 }

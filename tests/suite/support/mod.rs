@@ -1,7 +1,9 @@
 //! What the tests share.
 
+pub mod dialect;
 pub mod fake;
 pub mod lab;
+mod queries;
 mod run;
 mod sandbox;
 

@@ -4,11 +4,15 @@ def "nu-complete rocmenv" [line: string] {
     run-external '@ROCMENV@' complete "--" ...($line | split row --regex ' +' | skip 1) | lines
 }
 
-def --env --wrapped rocmenv [...words: string@"nu-complete rocmenv"] {
+def _rocmenv_is_evaluated [words: list] {
     let words = $words | each { into string }
-    let is_verb = ($words | first 1 | any { $in in [activate deactivate] })
-    let wants_text = ($words | any { $in =~ '^(-h|--help|--json|--format(=.*)?|--shell(=.*)?)$' })
-    if $is_verb and not $wants_text {
+    let wants_text = $words | any { $in =~ '^(-h|--help|--json|--format(=.*)?|--shell(=.*)?)$' }
+    $words.0? in [activate deactivate] and not $wants_text
+}
+
+# The `if` must come first: only the first statement is given what is piped in.
+def --env --wrapped rocmenv [...words: string@"nu-complete rocmenv"] {
+    if (_rocmenv_is_evaluated $words) {
         let result = run-external '@ROCMENV@' $words.0 "--shell" nu ...($words | skip 1) | complete
         print --stderr --no-newline $result.stderr
         if $result.exit_code != 0 {

@@ -16,6 +16,7 @@ use crate::profile::{self, Profile};
 use crate::select::Selection;
 use crate::settings::Settings;
 use crate::stack::{Component, Holds, Stack};
+use crate::support::SupportFolder;
 use crate::target::Target;
 
 /// What the command line adds to the settings.
@@ -78,7 +79,7 @@ impl Activation {
 
         let mut warnings = selection.inventory.warnings.clone();
         let mut plan = planner.plan(support_dir(host, settings).as_deref(), vendors);
-        if !plan.folders.is_empty() {
+        if !plan.folders.iter().all(SupportFolder::looks_whole) {
             let may_write = settings.support_dir.is_some() || host.user.iter().all(|user| user.may_be_written());
             let written = may_write.then(|| plan.folders.iter().try_for_each(|folder| folder.write()));
             if written != Some(Ok(())) {

@@ -1,13 +1,14 @@
 //! Reading and writing files that other people control: nothing here blocks on a FIFO, reads
 //! without a limit, or leaves half a file.
 
-use std::ffi::OsString;
-use std::fs::{self, File, Permissions};
+use std::ffi::{OsStr, OsString};
+use std::fs::{File, Permissions};
 use std::io::{self, Read, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use rustix::fs::{Mode, OFlags};
+use rustix::fs::{FileType, Mode, OFlags, RawDir};
 
 /// Opens a regular file, and refuses anything else without waiting for it.
 pub fn open(path: &Path) -> io::Result<File> {
@@ -42,12 +43,23 @@ pub fn read_start_exactly(path: &Path) -> io::Result<Vec<u8>> {
     Ok(buffer[..length].to_vec())
 }
 
+/// A folder's entries, sorted by name, in the fewest calls. Their type may be unknown.
+pub fn entries(folder: &Path) -> io::Result<Vec<(OsString, FileType)>> {
+    let folder = rustix::fs::open(folder, OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?;
+    let mut buffer = Vec::with_capacity(32 << 10);
+    let mut listing = RawDir::new(folder, buffer.spare_capacity_mut());
+    let mut entries = Vec::new();
+    while let Some(entry) = listing.next().transpose()? {
+        let name = OsStr::from_bytes(entry.file_name().to_bytes());
+        entries.extend((name != "." && name != "..").then(|| (name.to_owned(), entry.file_type())));
+    }
+    entries.sort_by(|a, b| a.0.cmp(&b.0));
+    Ok(entries)
+}
+
 /// The names in a folder, sorted; none when it cannot be listed.
 pub fn names(folder: &Path) -> Vec<OsString> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut names: Vec<_> = entries.map(|entry| entry.file_name()).collect();
-    names.sort();
-    names
+    entries(folder).into_iter().flatten().map(|(name, _)| name).collect()
 }
 
 /// Whether the error only says that nothing is there.

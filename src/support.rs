@@ -32,7 +32,14 @@ impl SupportFolder {
         Self { path: base.join(format!("{label}-{digest}")), entries }
     }
 
-    /// Writes what is missing or damaged: purges of scratch file systems take files and leave folders.
+    /// One call for each file. Purges of scratch file systems take files and leave their folders.
+    pub fn looks_whole(&self) -> bool {
+        self.entries.iter().all(|(name, content)| {
+            self.path.join(name).symlink_metadata().is_ok_and(|file| file.len() == content.bytes().len() as u64)
+        })
+    }
+
+    /// Writes what is missing or damaged.
     pub fn write(&self) -> Result<()> {
         for (name, content) in &self.entries {
             let path = self.path.join(name);

@@ -1,9 +1,12 @@
 //! A folder that has been listed once, so that asking about what it lacks costs no call.
 
 use std::ffi::OsString;
-use std::fs::{self, FileType};
 use std::io;
 use std::path::{Path, PathBuf};
+
+use rustix::fs::FileType;
+
+use crate::files;
 
 #[derive(Clone, Debug)]
 pub struct Folder {
@@ -20,10 +23,7 @@ pub struct Child {
 
 impl Folder {
     pub fn list(path: &Path) -> io::Result<Self> {
-        let entries = fs::read_dir(path)?.flatten().filter_map(|e| Some((e.file_name(), e.file_type().ok()?)));
-        let mut entries: Vec<_> = entries.collect();
-        entries.sort_by(|a, b| a.0.cmp(&b.0));
-        Ok(Self { path: path.to_owned(), entries })
+        Ok(Self { path: path.to_owned(), entries: files::entries(path)? })
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -42,15 +42,19 @@ impl Folder {
 
     /// The names in a folder below this one.
     pub fn names_in(&self, relative: &str) -> Vec<String> {
-        let names = self.below(relative).map(|path| crate::files::names(&path)).unwrap_or_default();
+        let names = self.below(relative).map(|path| files::names(&path)).unwrap_or_default();
         names.into_iter().filter_map(|name| name.into_string().ok()).collect()
     }
 
     pub fn children(&self) -> impl Iterator<Item = Child> {
-        self.entries.iter().filter(|(_, kind)| kind.is_dir() || kind.is_symlink()).map(|(name, kind)| Child {
-            name: name.to_string_lossy().into_owned(),
-            path: self.path.join(name),
-            is_link: kind.is_symlink(),
-        })
+        self.entries
+            .iter()
+            .filter(|(_, kind)| matches!(kind, FileType::Directory | FileType::Symlink | FileType::Unknown))
+            .map(|(name, kind)| Child {
+                name: name.to_string_lossy().into_owned(),
+                path: self.path.join(name),
+                is_link: *kind == FileType::Symlink
+                    || (*kind == FileType::Unknown && self.path.join(name).is_symlink()),
+            })
     }
 }

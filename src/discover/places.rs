@@ -46,7 +46,9 @@ pub fn all(host: &Host, settings: &Settings) -> Vec<Place> {
     let mut places: Vec<Place> = configured.map(|path| Place { reach: Reach::All, ..Place::stack(path) }).collect();
     if settings.default_roots.unwrap_or(true) {
         places.push(Place::optional("/opt", Reach::NamedRocm));
-        places.extend(["/usr/local", SYSTEM].map(|prefix| Place::optional(prefix, Reach::None)));
+        // Few machines have ROCm there, so one call decides whether to look closer.
+        places.extend(Path::new("/usr/local/include/hip").exists().then(|| Place::optional("/usr/local", Reach::None)));
+        places.push(Place::optional(SYSTEM, Reach::None));
     }
     places.extend(named_roots(env).map(Place::stack));
     let on_path = env.paths("PATH").filter(|entry| entry.ends_with("bin")).filter_map(Path::parent);

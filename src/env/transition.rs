@@ -9,10 +9,12 @@ use super::text::Text;
 use super::undo::{self, Record, State, Undo};
 use super::{Changes, Env, VarName};
 use crate::error::{Error, Result};
-use crate::plan::{Action, Plan};
+use crate::plan::{Action, PathList, Plan};
 
 /// Linux refuses to start any program while one `NAME=value` is longer than this.
 const VARIABLE_LIMIT: usize = 128 * 1024 - 1;
+
+const USUAL_PATH: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
 
 /// An environment with its activation, if it has one, taken out.
 #[derive(Clone, Debug)]
@@ -57,6 +59,12 @@ impl<'a> Transition<'a> {
             let edit = match &step.action {
                 Action::Set(value) => replace(Some(value)),
                 Action::Unset => replace(None),
+                // With no PATH, programs are looked for in the usual folders. A new one must not hide them.
+                Action::Paths(list) if old.is_none() && name.as_str() == "PATH" && step.action.writes() => {
+                    let back = list.back.iter().cloned().chain(USUAL_PATH.map(Into::into)).collect();
+                    let list = PathList { back, ..list.clone() };
+                    PathEdit::apply(old, &list, is_foreign).map(|(new, e)| (new, Record::Paths(e)))
+                }
                 Action::Paths(list) => PathEdit::apply(old, list, is_foreign).map(|(new, e)| (new, Record::Paths(e))),
                 Action::Flags(list) => FlagEdit::apply(old, list, is_foreign).map(|(new, e)| (new, Record::Flags(e))),
             };

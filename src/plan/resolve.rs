@@ -22,7 +22,8 @@ impl Plan {
         });
         let site_rules: Vec<Rule> = site_rules.collect();
         let plan = Self { stack: stack.id.clone(), root: stack.root.clone(), ..Self::default() };
-        let mut resolver = Resolver { plan, stack, inputs, seen: BTreeMap::new() };
+        let seen = stack.components.values().map(|place| (place.dir.clone().into(), true)).collect();
+        let mut resolver = Resolver { plan, stack, inputs, seen };
         for rule in profiles.iter().flat_map(|profile| &profile.rules).chain(&site_rules) {
             resolver.apply(rule);
         }

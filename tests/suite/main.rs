@@ -1,6 +1,8 @@
 //! Tests of the built command. They are one program, so that they link once and share the cores.
 
 mod builds;
+mod cluster;
+mod install;
 mod layouts;
 mod opencl;
 mod origins;

@@ -4,6 +4,7 @@ pub mod dialect;
 pub mod fake;
 pub mod lab;
 mod queries;
+pub mod release;
 mod run;
 mod sandbox;
 

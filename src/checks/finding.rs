@@ -11,8 +11,17 @@ pub struct Finding {
     /// Names the evidence: which variable, entry or file.
     pub message: String,
     pub fix: String,
+    /// The fix can be pasted into the calling shell as it is. Otherwise it is a sentence.
+    pub fix_is_command: bool,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fix {
+    Command(String),
+    Advice(String),
+}
+
+/// A fault of one kind can cause those of later kinds, so this is the order of a report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
@@ -38,12 +47,60 @@ pub enum Severity {
 }
 
 impl Finding {
-    pub fn error(kind: Kind, message: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { kind, severity: Severity::Error, message: message.into(), fix: fix.into() }
+    pub fn new(kind: Kind, severity: Severity, message: impl Into<String>, fix: impl Into<Fix>) -> Self {
+        let (fix, fix_is_command) = match fix.into() {
+            Fix::Command(command) => (command, true),
+            Fix::Advice(advice) => (advice, false),
+        };
+        Self { kind, severity, message: message.into(), fix, fix_is_command }
     }
 
-    pub fn warning(kind: Kind, message: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { severity: Severity::Warning, ..Self::error(kind, message, fix) }
+    pub fn error(kind: Kind, message: impl Into<String>, fix: impl Into<Fix>) -> Self {
+        Self::new(kind, Severity::Error, message, fix)
+    }
+
+    pub fn warning(kind: Kind, message: impl Into<String>, fix: impl Into<Fix>) -> Self {
+        Self::new(kind, Severity::Warning, message, fix)
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+/// Puts root causes first. Findings that one command cures have one cause, and become one finding.
+pub fn ranked(findings: impl IntoIterator<Item = Finding>) -> Vec<Finding> {
+    let mut findings = Vec::from_iter(findings);
+    findings.sort_by_key(|finding| (finding.severity, finding.kind));
+    let mut causes: Vec<Finding> = Vec::new();
+    for finding in findings {
+        let has_same_cause = |cause: &&mut Finding| {
+            cause.fix == finding.fix && (cause.fix_is_command || cause.message == finding.message)
+        };
+        match causes.iter_mut().find(has_same_cause) {
+            Some(cause) if cause.message.contains(&finding.message) => {}
+            Some(cause) => cause.message += &format!("; also, {}", finding.message),
+            None => causes.push(finding),
+        }
+    }
+    causes
+}
+
+impl From<String> for Fix {
+    fn from(advice: String) -> Self {
+        Self::Advice(advice)
+    }
+}
+
+impl From<&str> for Fix {
+    fn from(advice: &str) -> Self {
+        Self::Advice(advice.to_owned())
+    }
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
     }
 }
 

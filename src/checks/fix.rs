@@ -1,0 +1,171 @@
+//! Fixes that can be pasted into the calling shell.
+
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+
+use super::{Examination, Fix, host_cxx, targets};
+use crate::activation::{Options, Planner};
+use crate::discover::OtherStacks;
+use crate::env::transition::Transition;
+use crate::env::{self, Changes, Env, VarName};
+use crate::plan::{Action, Plan};
+use crate::shell::Shell;
+use crate::stack::{Component, Layout, Stack};
+use crate::target::Target;
+
+pub const NO_LIBRARY_PATH: &str = "no-ld-library-path";
+
+/// One entry of a colon list, by the list's name.
+pub type Entry<'e> = (&'static str, &'e OsStr);
+
+impl Examination<'_> {
+    /// Sets each variable, or unsets it for `None`.
+    pub(super) fn set<'n>(&self, changes: impl IntoIterator<Item = (&'n str, Option<OsString>)>) -> Fix {
+        let changes = Vec::from_iter(changes);
+        let statements = changes.iter().map(|(name, value)| statement(self.shell, name, value.as_deref()));
+        match statements.collect::<Option<Vec<_>>>() {
+            Some(statements) => Fix::Command(statements.join("; ")),
+            None => Fix::Advice(format!("correct {}", super::listed(changes.iter().map(|(name, _)| name)))),
+        }
+    }
+
+    /// Gives each variable the value that the stack needs, which for many is none.
+    pub(super) fn correct(&self, names: &[&str]) -> Fix {
+        // The distribution's tools find their parts unaided, unless ROCM_PATH turns their search off.
+        let is_steered = |stack: &&Stack| {
+            stack.layout != Layout::System || self.is_activated() || self.env.path("ROCM_PATH") == Some(&stack.root)
+        };
+        let plan = self.stack.filter(is_steered).and_then(|stack| self.plan(stack, &Options::default()));
+        let value = |name: &str| match &plan.as_ref()?.steps.get(name)?.action {
+            Action::Set(value) => Some(value.clone()),
+            _ => None,
+        };
+        self.set(names.iter().map(|name| (*name, value(name))))
+    }
+
+    pub(super) fn remove(&self, entries: &[Entry]) -> Fix {
+        self.set(without(self.env, entries))
+    }
+
+    pub(super) fn extend(&self, list: &str, front: &[&Path], back: &[&Path]) -> Fix {
+        let kept = self.env.paths(list).filter(|entry| !front.contains(entry) && !back.contains(entry));
+        let entries = Vec::from_iter(front.iter().copied().chain(kept).chain(back.iter().copied()));
+        self.set([(list, Some(env::join(&entries, ":")))])
+    }
+
+    pub(super) fn activate(&self, stack: &Stack) -> Fix {
+        self.activate_with(stack, &self.options(), &[])
+    }
+
+    /// Activation takes out only what lies in another stack or what it put there, so any of the
+    /// `unwanted` entries that it would leave are removed after it.
+    pub(super) fn activate_with(&self, stack: &Stack, options: &Options, unwanted: &[Entry]) -> Fix {
+        let name = self.stack_name.as_ref().filter(|_| self.stack.is_some_and(|own| own.root == stack.root));
+        let mut words = vec!["activate".to_owned(), name.unwrap_or(&stack.id).clone()];
+        let values = [
+            ("--arch", Target::join(&options.arch, ",")),
+            ("--profile", options.profiles.join(",")),
+            ("--gcc", options.gcc.as_deref().unwrap_or(Path::new("")).display().to_string()),
+        ];
+        for (option, value) in values.into_iter().filter(|(_, value)| !value.is_empty()) {
+            words.extend([option.to_owned(), value]);
+        }
+        let activation = self.evaluated(&words);
+        let Some(after) = self.after_activation(stack, options) else {
+            return Fix::Advice(format!("start a new shell, and there run {activation}"));
+        };
+        match without(&after, unwanted) {
+            rest if rest.is_empty() => Fix::Command(activation),
+            rest => match self.set(rest) {
+                Fix::Command(command) => Fix::Command(format!("{activation}; {command}")),
+                advice => advice,
+            },
+        }
+    }
+
+    pub(super) fn deactivate(&self) -> Fix {
+        Fix::Command(self.evaluated(&["deactivate".to_owned()]))
+    }
+
+    /// The options of the present activation, as its effects show them. A new one that left them out would undo them.
+    pub(super) fn options(&self) -> Options {
+        let (Ok(Transition { base, .. }), Some(stack)) = (Transition::from(self.env), self.stack) else {
+            return Options::default();
+        };
+        let was_added = |list: &str, component| {
+            let is_listed = |env: &Env| stack.place(component).is_some_and(|at| env.paths(list).any(|e| e == at.dir));
+            is_listed(self.env) && !is_listed(&base)
+        };
+        let dir = |component| stack.place(component).map(|place| &place.dir);
+        let has_own_clang_dir = stack.layout != Layout::Shared && dir(Component::Clang) != dir(Component::Hipcc);
+        let profiles = [
+            ("clang", has_own_clang_dir && was_added("PATH", Component::Clang)),
+            (NO_LIBRARY_PATH, stack.layout != Layout::Shared && was_added("LD_RUN_PATH", Component::HipRuntime)),
+        ];
+        let arch = Some(targets::asked_for(self.env)).filter(|arch| *arch != targets::asked_for(&base));
+        let gcc = host_cxx::pinned(self.env).filter(|gcc| host_cxx::pinned(&base).as_ref() != Some(gcc));
+        Options {
+            profiles: profiles.iter().filter(|(_, is_on)| *is_on).map(|(name, _)| (*name).to_owned()).collect(),
+            arch: arch.unwrap_or_default(),
+            gcc: gcc.filter(|gcc| gcc.has_cxx_headers()).and_then(|gcc| gcc.dir.canonicalize().ok()),
+        }
+    }
+
+    /// The present options, less the one that keeps the stack's libraries from a program that exists already.
+    pub(super) fn running_options(&self) -> Options {
+        let mut options = self.options();
+        options.profiles.retain(|profile| profile != NO_LIBRARY_PATH);
+        options
+    }
+
+    /// The environment that activating `stack` would leave, without the files that it would write.
+    pub(super) fn after_activation(&self, stack: &Stack, options: &Options) -> Option<Env> {
+        let transition = Transition::from(self.env).ok()?;
+        let others = OtherStacks::new(self.inventory, stack, &transition.base);
+        let changes = transition.activate(&self.plan(stack, options)?, &|path| others.contain(path)).ok()?;
+        Some(self.env.with(&changes))
+    }
+
+    fn plan(&self, stack: &Stack, options: &Options) -> Option<Plan> {
+        Some(Planner::new(stack, options, self.settings, self.env).ok()?.plan(None, None))
+    }
+
+    /// With `--shell`, the wrapper from `init` passes the code on instead of evaluating it in a subshell.
+    fn evaluated(&self, words: &[String]) -> String {
+        let command = format!("rocmenv {} --shell {}", shell_words::join(words), self.shell.name());
+        match self.shell {
+            Shell::Nu => format!("let rocm = ^{command} | from json; hide-env -i ...$rocm.unset; load-env $rocm.set"),
+            shell => shell.evaluation(&command),
+        }
+    }
+}
+
+/// The new value of each list in `env` that holds one of `entries`.
+fn without(env: &Env, entries: &[Entry]) -> Vec<(&'static str, Option<OsString>)> {
+    let mut lists: Vec<&str> = entries.iter().map(|(list, _)| *list).collect();
+    lists.sort_unstable();
+    lists.dedup();
+    let edit = |list: &'static str| {
+        let mut before = env::entries(env.get(list));
+        if list == "LD_PRELOAD" {
+            before = before.into_iter().flat_map(|entry| env::words(Some(entry))).collect();
+        }
+        let after = Vec::from_iter(before.iter().filter(|entry| !entries.contains(&(list, entry))));
+        (after.len() < before.len()).then(|| (list, (!after.is_empty()).then(|| env::join(&after, ":"))))
+    };
+    lists.into_iter().filter_map(edit).collect()
+}
+
+/// `None` for a value that cannot be printed and pasted back unchanged.
+fn statement(shell: Shell, name: &str, value: Option<&OsStr>) -> Option<String> {
+    let text = value.map(|value| value.to_str().filter(|text| !text.contains(char::is_control)).ok_or(()));
+    match (shell, text.transpose().ok()?) {
+        (Shell::Nu, None) => Some(format!("hide-env -i {name}")),
+        (Shell::Nu, Some(text)) => Some(format!("$env.{name} = {}", serde_json::to_string(text).ok()?)),
+        _ => {
+            let change = Changes::from([(VarName::try_from(name.to_owned()).ok()?, value.map(OsStr::to_owned))]);
+            let code = String::from_utf8(shell.render(&change).ok()?).ok()?;
+            Some(code.lines().next()?.strip_suffix(';')?.to_owned())
+        }
+    }
+}

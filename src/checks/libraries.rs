@@ -1,0 +1,156 @@
+//! `missing-library`: the stack's own programs and libraries would not load, or the stack lacks a part.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use super::fix::Entry;
+use super::stacks::title;
+use super::{Examination, Finding, Fix, Kind, Severity, listed};
+use crate::binary::loader::{Library, MissingVersion, Outcome, Resolution, Source};
+use crate::files;
+use crate::stack::{Component, Holds, Layout, Stack};
+
+pub fn check(exam: &Examination) -> Vec<Finding> {
+    let Some(stack) = exam.stack else { return Vec::new() };
+    let resolve =
+        |files: Vec<PathBuf>| Vec::from_iter(files.iter().filter_map(|file| exam.loader().resolve(file).ok()));
+    let core = [Component::HipRuntime, Component::Hsa, Component::Comgr, Component::Clang, Component::Hipcc];
+    let core = resolve(core.iter().filter_map(|component| Some(stack.place(*component)?.path.clone())).collect());
+    let cure = |name: &str| supply(exam, stack, name);
+    let mut findings = load_failures(exam, &core, Severity::Error, &cure);
+    if findings.is_empty() {
+        findings = load_failures(exam, &resolve(tools(stack)), Severity::Warning, &cure);
+    }
+    findings.extend(partial(exam, stack));
+    findings
+}
+
+/// One finding for each library that is absent, unloadable or too old, however many files need it.
+pub fn load_failures(
+    exam: &Examination,
+    resolutions: &[Resolution],
+    severity: Severity,
+    cure: &dyn Fn(&str) -> Fix,
+) -> Vec<Finding> {
+    let mut failed: BTreeMap<&str, (&Library, BTreeSet<&PathBuf>)> = BTreeMap::new();
+    let mut too_old: BTreeMap<&Path, (Option<&Library>, Vec<&MissingVersion>)> = BTreeMap::new();
+    for resolution in resolutions {
+        for library in resolution.failures() {
+            failed.entry(&library.name).or_insert((library, BTreeSet::new())).1.extend(&library.needed_by);
+        }
+        for missing in &resolution.missing_versions {
+            let library = resolution.libraries.iter().find(|library| library.path() == Some(&missing.library));
+            too_old.entry(&missing.library).or_insert((library, Vec::new())).1.push(missing);
+        }
+    }
+    let remove_or_cure = |library: &Library| match entry_behind(library) {
+        Some(entry) if !exam.is_own(Path::new(entry.1)) || exam.stack.is_some_and(|s| s.layout == Layout::System) => {
+            exam.remove(&[entry])
+        }
+        _ => cure(&library.name),
+    };
+
+    let mut findings = Vec::new();
+    for (name, (library, needers)) in failed {
+        let needers = listed(needers.iter().map(|path| path.display()));
+        let message = match &library.outcome {
+            Outcome::Unloadable { source, error, .. } => {
+                format!("{name}, needed by {needers}, is found through {source}: {error}")
+            }
+            _ => format!("{name}, needed by {needers}, is not found; {}", whereabouts(exam, name)),
+        };
+        findings.push(Finding::new(Kind::MissingLibrary, severity, message, remove_or_cure(library)));
+    }
+    for (path, (library, missing)) in too_old {
+        let versions = listed(BTreeSet::from_iter(missing.iter().map(|missing| &missing.version)));
+        let needers =
+            listed(BTreeSet::from_iter(missing.iter().map(|missing| missing.needed_by.display().to_string())));
+        let through = library.and_then(place_of).map(|(_, source)| format!(", found through {source},"));
+        let message =
+            format!("{}{} lacks {versions}, needed by {needers}", path.display(), through.unwrap_or_default());
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let (kind, newer) = match name.split(".so").next() {
+            Some("libstdc++" | "libgcc_s") => (Kind::HostCxx, "put a newer GCC's lib64 first on LD_LIBRARY_PATH"),
+            Some("libc" | "libm") => {
+                (Kind::MissingLibrary, "use a build for this system: that one needs a newer glibc")
+            }
+            _ => (Kind::MixedStacks, ""),
+        };
+        let fix = match library {
+            Some(library) if newer.is_empty() || entry_behind(library).is_some() => remove_or_cure(library),
+            _ => newer.into(),
+        };
+        findings.push(Finding::new(kind, severity, message, fix));
+    }
+    findings
+}
+
+/// Which installed stacks have the library `name`.
+pub fn whereabouts(exam: &Examination, name: &str) -> String {
+    let providers = exam.providers(name);
+    if providers.is_empty() {
+        return "no installed stack has it".to_owned();
+    }
+    format!(
+        "it is in {}",
+        listed(providers.iter().map(|(stack, file)| format!("ROCm {} ({})", stack.id, file.display())))
+    )
+}
+
+/// The file at which the search for a library ended, whether or not that can be loaded.
+pub fn place_of(library: &Library) -> Option<(&Path, &Source)> {
+    match &library.outcome {
+        Outcome::Found { path, source } | Outcome::Unloadable { path, source, .. } => Some((path, source)),
+        Outcome::Missing => None,
+    }
+}
+
+/// The entry of a variable that decided where a library comes from.
+pub fn entry_behind(library: &Library) -> Option<Entry<'_>> {
+    match place_of(library)? {
+        _ if library.preloaded => Some(("LD_PRELOAD", OsStr::new(&library.name))),
+        (_, Source::LibraryPath { entry }) => Some(("LD_LIBRARY_PATH", entry)),
+        _ => None,
+    }
+}
+
+/// Makes `name` available without leaving `stack`. At the end of the path, a folder displaces nothing of it.
+fn supply(exam: &Examination, stack: &Stack, name: &str) -> Fix {
+    let providers = exam.providers(name);
+    let own_prefix = providers.iter().find(|(provider, _)| matches!(provider.layout, Layout::Single | Layout::Split));
+    let Some((provider, file)) = own_prefix else { return format!("install the package that has {name}").into() };
+    let folder = file.parent().unwrap_or(file);
+    if exam.env.paths("LD_LIBRARY_PATH").any(|entry| entry == folder) {
+        format!("reinstall {}", file.display()).into()
+    } else if provider.root == stack.root && !exam.is_activated() && has_own_folder(stack, folder) {
+        exam.activate(stack)
+    } else if provider.root == stack.root || matches!(stack.layout, Layout::Single | Layout::Split) {
+        exam.extend("LD_LIBRARY_PATH", &[], &[folder])
+    } else {
+        format!("install the package that has {name}").into()
+    }
+}
+
+/// Whether activation puts `folder` on LD_LIBRARY_PATH.
+fn has_own_folder(stack: &Stack, folder: &Path) -> bool {
+    stack.prefixes.iter().any(|prefix| prefix.holds == Holds::Rocm && folder.parent() == Some(&prefix.path))
+}
+
+/// The programs of the prefixes that hold nothing but ROCm.
+fn tools(stack: &Stack) -> Vec<PathBuf> {
+    let folders = stack.prefixes.iter().filter(|prefix| prefix.holds == Holds::Rocm).map(|at| at.path.join("bin"));
+    folders.flat_map(|folder| files::names(&folder).into_iter().map(move |name| folder.join(name))).collect()
+}
+
+fn partial(exam: &Examination, stack: &Stack) -> Option<Finding> {
+    let missing = Some(stack.missing()).filter(|missing| !missing.is_empty())?;
+    let message =
+        format!("{} is a partial stack: it lacks {}", title(stack), listed(missing.iter().map(|c| c.description())));
+    let complete = exam.installed().iter().filter(|other| other.missing().is_empty()).map(|other| &other.id);
+    let fix = match listed(complete) {
+        ids if ids.is_empty() => "to build HIP programs, install what it lacks".to_owned(),
+        ids => format!("to build HIP programs, install what it lacks, or activate a complete stack: {ids}"),
+    };
+    Some(Finding::warning(Kind::MissingLibrary, message, fix))
+}

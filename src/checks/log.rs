@@ -1,0 +1,138 @@
+//! Finds known messages in a stream. Memory is one block, however long the stream or its lines.
+
+use std::borrow::Cow;
+use std::io::{self, Read};
+
+use memchr::{memchr, memchr2, memrchr, memrchr2};
+
+use super::messages::{Message, Table};
+
+const BLOCK: usize = 256 << 10;
+/// How much of a line is read on either side of a known text.
+const REACH: usize = 400;
+/// What an over-long line keeps from one block to the next, so that no message is lost at the cut.
+const OVERLAP: usize = 8 * REACH;
+/// How many different libraries, targets or paths one message is reported for.
+const SUBJECT_LIMIT: usize = 8;
+const ESCAPE: u8 = 0x1b;
+
+/// The first appearance of a message about one subject.
+pub struct Sighting<'t> {
+    pub message: &'t Message,
+    pub subject: Option<String>,
+    pub number: u64,
+    pub line: String,
+}
+
+pub fn scan(table: &Table, stream: impl Read) -> io::Result<Vec<Sighting<'_>>> {
+    scan_in_blocks(table, stream, BLOCK)
+}
+
+fn scan_in_blocks(table: &Table, mut stream: impl Read, size: usize) -> io::Result<Vec<Sighting<'_>>> {
+    let mut scanner = Scanner { table, sightings: Vec::new(), number: 1 };
+    let mut block = Vec::with_capacity(size);
+    loop {
+        stream.by_ref().take((size - block.len()) as u64).read_to_end(&mut block)?;
+        if block.len() < size {
+            scanner.read(&block, 0);
+            return Ok(scanner.sightings);
+        }
+        let done = match memrchr(b'\n', &block) {
+            Some(end) => {
+                scanner.read(&block[..=end], 0);
+                end + 1
+            }
+            None => {
+                scanner.read(&block, REACH);
+                size - OVERLAP
+            }
+        };
+        block.drain(..done);
+    }
+}
+
+struct Scanner<'t> {
+    table: &'t Table,
+    sightings: Vec<Sighting<'t>>,
+    number: u64,
+}
+
+impl Scanner<'_> {
+    /// Messages that start in the last `margin` bytes may be cut, and are left to the next call.
+    fn read(&mut self, raw: &[u8], margin: usize) {
+        let text = without_colours(raw);
+        let (mut position, mut counted) = (0, 0);
+        let mut count_to = |number: &mut u64, end: usize| {
+            *number += memchr::memchr_iter(b'\n', &text[counted..end]).count() as u64;
+            counted = end;
+        };
+        while let Some(hit) = self.table.find(&text[position..]).map(|offset| position + offset) {
+            if hit + margin > text.len() {
+                break;
+            }
+            let (near, far) = (hit.saturating_sub(REACH), text.len().min(hit + REACH));
+            let start = memrchr2(b'\n', b'\r', &text[near..hit]).map_or(near, |index| near + index + 1);
+            let end = memchr2(b'\n', b'\r', &text[hit..far]).map(|index| hit + index);
+            count_to(&mut self.number, hit);
+            self.note(&String::from_utf8_lossy(&text[start..end.unwrap_or(far)]));
+            position = end.unwrap_or(far.min(hit + REACH / 2));
+        }
+        count_to(&mut self.number, text.len());
+    }
+
+    fn note(&mut self, line: &str) {
+        let Some(message) = self.table.message_in(line) else { return };
+        let subject = message.subject_in(line);
+        let earlier = self.sightings.iter().filter(|sighting| std::ptr::eq(sighting.message, message));
+        if earlier.clone().count() < SUBJECT_LIMIT && earlier.clone().all(|seen| seen.subject.as_deref() != subject) {
+            let (subject, line) = (subject.map(str::to_owned), line.trim().to_owned());
+            self.sightings.push(Sighting { message, subject, number: self.number, line });
+        }
+    }
+}
+
+/// Each line is stripped by itself, so that an unfinished escape in binary junk swallows no more than its line.
+fn without_colours(raw: &[u8]) -> Cow<'_, [u8]> {
+    if memchr(ESCAPE, raw).is_none() {
+        return Cow::Borrowed(raw);
+    }
+    let mut text = Vec::with_capacity(raw.len());
+    let mut rest = raw;
+    while let Some(escape) = memchr(ESCAPE, rest) {
+        let end = memchr(b'\n', &rest[escape..]).map_or(rest.len(), |index| escape + index);
+        text.extend(&rest[..escape]);
+        anstream::adapter::strip_bytes(&rest[escape..end]).for_each(|piece| text.extend(piece));
+        rest = &rest[end..];
+    }
+    text.extend(rest);
+    Cow::Owned(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const MESSAGE: &str =
+        "error while loading shared libraries: \x1b[1mlibamdhip64.so.6\x1b[0m: cannot open shared object file";
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 64, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn a_message_is_found_on_its_line_wherever_blocks_are_cut(
+            junk in prop::collection::vec(any::<u8>(), 0..6000),
+            before in 0..12_000usize,
+            after in 0..6000usize,
+        ) {
+            let line = format!("\r\n{} {MESSAGE} {}", "x".repeat(before), "y".repeat(after));
+            let log = [&junk, line.as_bytes()].concat();
+            let table = Table::load();
+            let sightings = scan_in_blocks(&table, &log[..], OVERLAP + 900).unwrap();
+            let found: Vec<_> = sightings.iter().map(|seen| (seen.number, seen.subject.as_deref())).collect();
+            let number = 2 + junk.iter().filter(|&&byte| byte == b'\n').count() as u64;
+            prop_assert_eq!(found, [(number, Some("libamdhip64.so.6"))]);
+        }
+    }
+}

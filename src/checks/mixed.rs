@@ -1,0 +1,161 @@
+//! `mixed-stacks`: a part of another stack would be used in place of this one's.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::fix::Entry;
+use super::stacks::title;
+use super::{Examination, Finding, Fix, Kind, PLAIN_PROGRAM, Severity, cmake, libraries, listed, variables};
+use crate::env::{self, join};
+use crate::stack::{Component, Layout, SYSTEM, Stack};
+
+const FLAGS: [&str; 8] = [
+    "HIPCC_COMPILE_FLAGS_APPEND",
+    "HIPCC_LINK_FLAGS_APPEND",
+    "HIPFLAGS",
+    "CCC_OVERRIDE_OPTIONS",
+    "CPPFLAGS",
+    "CFLAGS",
+    "CXXFLAGS",
+    "LDFLAGS",
+];
+
+/// One way in which a file from elsewhere gets in.
+struct Intrusion {
+    path: PathBuf,
+    evidence: String,
+    severity: Severity,
+    /// The entry of a search path that lets it in.
+    entry: Option<(&'static str, PathBuf)>,
+}
+
+pub fn check(exam: &Examination) -> Vec<Finding> {
+    let Some(stack) = exam.stack else { return Vec::new() };
+    let mut intrusions = through_variables(exam, stack);
+    intrusions.extend(through_search_paths(exam, stack));
+    intrusions.extend(through_the_loader(exam, stack));
+    intrusions.extend(system_headers(exam, stack));
+    if cmake::is_only_named(exam, stack) {
+        // What the system supplies by default follows from that one cause.
+        intrusions.retain(|intrusion| !intrusion.path.canonicalize().is_ok_and(|real| real.starts_with(SYSTEM)));
+    }
+
+    let mut by_source: BTreeMap<String, Vec<Intrusion>> = BTreeMap::new();
+    for intrusion in intrusions {
+        let source = exam.owner(&intrusion.path).map_or_else(|| "files from outside it".to_owned(), title);
+        by_source.entry(source).or_default().push(intrusion);
+    }
+    let finding = |(source, intrusions): (String, Vec<Intrusion>)| {
+        let evidence = listed(intrusions.iter().map(|intrusion| &intrusion.evidence));
+        let severity = intrusions.iter().map(|intrusion| intrusion.severity).min().unwrap_or(Severity::Warning);
+        let message = format!("{} is mixed with {source}: {evidence}", title(stack));
+        Finding::new(Kind::MixedStacks, severity, message, fix(exam, stack, &intrusions))
+    };
+    by_source.into_iter().map(finding).collect()
+}
+
+fn fix(exam: &Examination, stack: &Stack, intrusions: &[Intrusion]) -> Fix {
+    let entries = intrusions.iter().filter_map(|intrusion| intrusion.entry.as_ref());
+    let mut entries: Vec<Entry> = entries.map(|(list, entry)| (*list, entry.as_os_str())).collect();
+    let is_loader_only = entries.len() == intrusions.len() && entries.iter().all(|(list, _)| list.starts_with("LD_"));
+    if is_loader_only && (stack.layout == Layout::System || exam.is_activated()) {
+        return exam.remove(&entries);
+    }
+    // Activation puts a stack of its own first on these lists, so there the user's entries can stay.
+    let goes_first = matches!(stack.layout, Layout::Single | Layout::Split);
+    entries.retain(|(list, _)| !goes_first || !["PATH", "CMAKE_PREFIX_PATH", "CPLUS_INCLUDE_PATH"].contains(list));
+    let roots = ["ROCM_ROOT", "CRAY_ROCM_DIR", "COMGR_PATH", "HIPIFY_CLANG_PATH", "ROCM_TARGET_LST"];
+    let roots = roots.into_iter().filter_map(|name| Some((name, exam.env.get(name)?)));
+    entries.extend(roots.filter(|(_, value)| intrusions.iter().any(|intrusion| intrusion.path == Path::new(value))));
+    exam.activate_with(stack, &exam.options(), &entries)
+}
+
+fn through_variables(exam: &Examination, stack: &Stack) -> Vec<Intrusion> {
+    let mut intrusions = Vec::new();
+    // Bitcode has a check of its own.
+    for variable in variables::STEERING.iter().filter(|variable| variable.component != Some(Component::Bitcode)) {
+        let Some(path) = exam.env.path(variable.name).filter(|path| path.is_absolute()) else { continue };
+        let is_wanted = variable.component.is_none_or(|component| stack.place(component).is_some());
+        // A lesser variable may well name the system's or a conda environment's own tools.
+        let is_in_another = exam.is_foreign(path) || variable.severity == Severity::Error && exam.owner(path).is_some();
+        if is_wanted && is_in_another && !exam.is_own(path) && !variables::is_stale(exam, variable) {
+            let evidence = format!("{} is {}", variable.name, path.display());
+            intrusions.push(Intrusion { path: path.to_owned(), evidence, severity: variable.severity, entry: None });
+        }
+    }
+    for name in FLAGS {
+        let paths = env::words(exam.env.get(name)).into_iter().flat_map(env::paths_in_flag);
+        if let Some(path) = paths.into_iter().find(|path| path.exists() && exam.is_foreign(path)) {
+            let evidence = format!("{name} names {}", path.display());
+            intrusions.push(Intrusion { path: path.to_owned(), evidence, severity: Severity::Error, entry: None });
+        }
+    }
+    intrusions
+}
+
+fn through_search_paths(exam: &Examination, stack: &Stack) -> Vec<Intrusion> {
+    let searches = [
+        ("PATH", Component::Hipcc, "hipcc"),
+        ("CPATH", Component::HipHeaders, "hip/hip_runtime.h"),
+        ("CPLUS_INCLUDE_PATH", Component::HipHeaders, "hip/hip_runtime.h"),
+        ("C_INCLUDE_PATH", Component::HipHeaders, "hip/hip_runtime.h"),
+        ("LIBRARY_PATH", Component::HipRuntime, "libamdhip64.so"),
+        ("LD_RUN_PATH", Component::HipRuntime, "libamdhip64.so"),
+        ("CMAKE_PREFIX_PATH", Component::HipHeaders, "lib/cmake/hip/hip-config.cmake"),
+    ];
+    let intrusion = |(list, component, file): (&'static str, Component, &str)| {
+        let own = stack.place(component)?;
+        let mut ahead = exam.env.paths(list).take_while(|entry| *entry != own.dir && *entry != own.prefix);
+        let entry = ahead.find(|entry| entry.join(file).exists())?;
+        let path = entry.join(file);
+        // Compilers ignore /usr/include on CPATH. A hipcc in no stack may be a site's wrapper.
+        let is_harmless = (list == "CPATH" && entry == Path::new("/usr/include"))
+            || (list == "PATH" && exam.owner(&path).is_none() && !exam.is_foreign(&path));
+        (!exam.is_own(&path) && !is_harmless).then(|| Intrusion {
+            evidence: format!("{list} leads first to {}", path.display()),
+            path,
+            severity: Severity::Error,
+            entry: Some((list, entry.to_owned())),
+        })
+    };
+    searches.into_iter().filter_map(intrusion).collect()
+}
+
+fn through_the_loader(exam: &Examination, stack: &Stack) -> Vec<Intrusion> {
+    let plain = Path::new(PLAIN_PROGRAM);
+    let runtime = stack.place(Component::HipRuntime).map(|place| place.path.as_path());
+    let runtime = runtime.filter(|path| exam.loader().elf(path).is_ok()).unwrap_or(plain);
+    let intrusion = |component| {
+        let own = stack.place(component)?;
+        let soname = exam.loader().elf(&own.path).ok().and_then(|elf| elf.soname.clone());
+        let soname = soname.or_else(|| (component == Component::Hsa).then(|| "libhsa-runtime64.so.1".to_owned()))?;
+        let caller = if component == Component::HipRuntime { plain } else { runtime };
+        let library = exam.loader().dlopen(caller, caller, &soname).ok()?.library;
+        let (path, source) = libraries::place_of(&library).filter(|(path, _)| !exam.is_own(path))?;
+        let entry = libraries::entry_behind(&library).map(|(list, entry)| (list, PathBuf::from(entry)));
+        let (severity, evidence) = match &entry {
+            Some((list, entry)) => (Severity::Error, format!("`{}` in {list} supplies {soname}", entry.display())),
+            // A program may carry a search path that prevents this.
+            None => (Severity::Warning, format!("{soname} would load from {} by {source}", path.display())),
+        };
+        Some(Intrusion { path: path.to_owned(), evidence, severity, entry })
+    };
+    [Component::HipRuntime, Component::Hsa, Component::Comgr].into_iter().filter_map(intrusion).collect()
+}
+
+/// clang searches the system's folders before HIP's own, and drops a `-I` or CPATH entry that repeats the latter.
+fn system_headers(exam: &Examination, stack: &Stack) -> Option<Intrusion> {
+    let own = stack.place(Component::HipHeaders).filter(|_| stack.layout != Layout::Shared)?;
+    let path = ["/usr/local/include", "/usr/include"].map(|dir| Path::new(dir).join("hip/hip_runtime.h"));
+    let path = path.into_iter().find(|path| path.exists()).filter(|path| !exam.is_own(path))?;
+    let has_hip = |dir: &Path| dir.join("hip/hip_runtime.h").exists();
+    let flags = join(&env::words(exam.env.get("HIPCC_COMPILE_FLAGS_APPEND")), "").to_string_lossy().into_owned();
+    let is_preceded =
+        exam.env.paths("CPLUS_INCLUDE_PATH").any(has_hip) || flags.contains(&format!("-isystem{}", own.dir.display()));
+    (!is_preceded).then(|| Intrusion {
+        evidence: format!("clang would take {} before the headers in {}", path.display(), own.dir.display()),
+        path,
+        severity: Severity::Warning,
+        entry: None,
+    })
+}

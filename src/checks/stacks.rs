@@ -1,0 +1,86 @@
+//! Which stack a path belongs to, and what the installed stacks have to offer.
+
+use std::path::{Path, PathBuf};
+
+use super::{Examination, listed};
+use crate::discover::{Inventory, OtherStacks};
+use crate::env::Env;
+use crate::env::undo::State;
+use crate::select;
+use crate::stack::{Component, SYSTEM, Stack, system};
+
+/// The stack that builds in this environment use. The distribution's needs no variable to be that.
+pub fn in_use(inventory: &Inventory, env: &Env) -> Option<Stack> {
+    let hipcc = which::which_in_global("hipcc", env.get("PATH")).ok().and_then(|mut found| found.next());
+    let with_that_hipcc = |root: &Path| {
+        let stack = inventory.assemble(inventory.at(root)?).ok()?;
+        stack.contains(&hipcc.as_ref()?.canonicalize().ok()?).then_some(stack)
+    };
+    let named = select::current(inventory, env);
+    // One changed variable does not make the rest of an activation the intruder.
+    let activated = State::of(env).active().filter(|undo| named.iter().all(|stack| stack.root != undo.root()));
+    let activated = activated.and_then(|undo| with_that_hipcc(undo.root()));
+    activated.or(named).or_else(|| with_that_hipcc(Path::new(SYSTEM)))
+}
+
+impl Examination<'_> {
+    /// Every usable stack, the newest first.
+    pub(super) fn installed(&self) -> &[Stack] {
+        self.installed.get_or_init(|| self.inventory.stacks().0)
+    }
+
+    pub(super) fn is_own(&self, path: &Path) -> bool {
+        self.stack.is_some_and(|stack| holds(stack, path))
+    }
+
+    /// The stack that `path` lies in: the environment's own, if it is one of several that share the prefix.
+    pub fn owner(&self, path: &Path) -> Option<&Stack> {
+        self.stack.filter(|stack| holds(stack, path)).or_else(|| self.installed().iter().find(|s| holds(s, path)))
+    }
+
+    /// Whether activating the environment's stack would take `path` off a search path.
+    pub(super) fn is_foreign(&self, path: &Path) -> bool {
+        self.stack.is_some_and(|stack| OtherStacks::new(self.inventory, stack, self.env).contain(path))
+    }
+
+    /// Whether rocmenv activated the environment's stack.
+    pub(super) fn is_activated(&self) -> bool {
+        State::of(self.env).active().zip(self.stack).is_some_and(|(undo, stack)| undo.root() == stack.root)
+    }
+
+    /// Each stack that has the library `name`, with the file; the environment's own first.
+    pub(super) fn providers(&self, name: &str) -> Vec<(&Stack, PathBuf)> {
+        let others = self.installed().iter().filter(|other| self.stack.is_none_or(|own| own.id != other.id));
+        self.stack.into_iter().chain(others).filter_map(|stack| Some((stack, library_in(stack, name)?))).collect()
+    }
+
+    /// The stacks that have a compiler and the bitcode for `processor`.
+    pub(super) fn builders(&self, processor: &str) -> Vec<&Stack> {
+        let can_build = |stack: &&Stack| {
+            [Component::Clang, Component::HipHeaders].iter().all(|needed| stack.place(*needed).is_some())
+                && stack.buildable_targets().iter().any(|target| target.as_str() == processor)
+        };
+        self.installed().iter().filter(can_build).collect()
+    }
+}
+
+/// A path counts as written, as in a Spack view, and as what it leads to, as through /opt/rocm.
+pub fn holds(stack: &Stack, path: &Path) -> bool {
+    let is_direct = !path.components().any(|part| part == std::path::Component::ParentDir);
+    (is_direct && stack.contains(path)) || path.canonicalize().is_ok_and(|real| stack.contains(&real))
+}
+
+pub fn library_in(stack: &Stack, name: &str) -> Option<PathBuf> {
+    let known = stack.components.iter().filter(|(component, _)| !component.libraries().is_empty());
+    let usual = stack.prefixes.iter().flat_map(|prefix| system::LIB_DIRS.map(|dir| prefix.path.join(dir)));
+    known.map(|(_, place)| place.dir.clone()).chain(usual).map(|dir| dir.join(name)).find(|file| file.is_file())
+}
+
+/// `ROCm 6.2.4 in /opt/rocm-6.2.4`.
+pub fn title(stack: &Stack) -> String {
+    format!("ROCm {} in {}", stack.id, stack.root.display())
+}
+
+pub fn titles<'s>(stacks: impl IntoIterator<Item = &'s Stack>) -> String {
+    listed(stacks.into_iter().map(title))
+}

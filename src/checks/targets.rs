@@ -1,0 +1,138 @@
+//! `gpu-target`: code is built, or would be, for a GPU other than the one that has to run it.
+
+use std::collections::BTreeSet;
+
+use super::{Examination, Finding, Kind, Severity, bitcode, listed};
+use crate::env::Env;
+use crate::gpu::{Gpu, Node, masks};
+use crate::stack::Component;
+use crate::target::Target;
+
+const HIPCC_TARGETS: &str = "HCC_AMDGPU_TARGET";
+/// Each with the separator of its list.
+const VARIABLES: [(&str, &str); 2] = [(HIPCC_TARGETS, ","), ("PYTORCH_ROCM_ARCH", ";")];
+
+pub fn check(exam: &Examination) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (name, value) in exam.env.iter().filter_map(|(name, value)| Some((name.to_str()?, value.to_string_lossy()))) {
+        if name.starts_with(masks::OVERRIDE)
+            && let Err(error) = masks::override_target(name, &value)
+        {
+            findings.push(Finding::error(Kind::GpuTarget, error.message, exam.set([(name, None)])));
+        }
+    }
+    let list = exam.env.get(HIPCC_TARGETS).unwrap_or_default().to_string_lossy();
+    if let Some(why) =
+        list.split_terminator(',').filter(|word| *word != "native").find_map(|word| word.parse::<Target>().err())
+    {
+        findings.push(Finding::error(
+            Kind::GpuTarget,
+            format!("in {HIPCC_TARGETS}, {why}"),
+            exam.set([(HIPCC_TARGETS, None)]),
+        ));
+    }
+    findings.extend(xnack(exam, &asked_for(exam.env), &format!("{HIPCC_TARGETS} asks for"), Severity::Warning));
+    findings
+}
+
+pub fn check_node(exam: &Examination, node: &Node) -> Vec<Finding> {
+    let present = of_node(exam, node);
+    if present.is_empty() {
+        return Vec::from_iter(no_default(exam).filter(|_| node.gpus.is_empty() && !node.wsl));
+    }
+    let mut findings = Vec::new();
+    // A node's integrated GPU need not be one that anybody builds for.
+    let unbuildable = present.iter().map(|target| bitcode::unbuildable(exam, target, Severity::Error));
+    findings.extend(unbuildable.collect::<Option<Vec<_>>>().unwrap_or_default());
+    for (name, separator) in VARIABLES {
+        let asked = listed_in(exam.env, name);
+        if !asked.is_empty() && !present.iter().any(|gpu| asked.iter().any(|code| runs_on(code, gpu))) {
+            let message = format!("{name} asks for {}, but this node has {}", listed(asked), listed(&present));
+            let fix = exam.set([(name, Some(Target::join(&present, separator).into()))]);
+            findings.push(Finding::warning(Kind::GpuTarget, message, fix));
+        }
+    }
+    findings
+}
+
+/// The targets that hipcc builds for when its command line names none.
+pub fn asked_for(env: &Env) -> Vec<Target> {
+    listed_in(env, HIPCC_TARGETS)
+}
+
+/// Those, or else the site's.
+pub fn wanted(exam: &Examination) -> Vec<Target> {
+    Some(asked_for(exam.env)).filter(|asked| !asked.is_empty()).or(exam.settings.arch.clone()).unwrap_or_default()
+}
+
+/// What the runtime takes the node's GPUs for: the visible ones, or all when none is.
+pub fn of_node(exam: &Examination, node: &Node) -> Vec<Target> {
+    let target = |gpu: &Gpu| {
+        let names = [format!("{}_{}", masks::OVERRIDE, gpu.node), masks::OVERRIDE.to_owned()];
+        let value = names.iter().find_map(|name| exam.env.get(name));
+        value.and_then(|value| masks::override_target("", value.to_str()?).ok()).or(gpu.target.clone())
+    };
+    let visible = Some(exam.visible_gpus(node)).filter(|visible| !visible.is_empty());
+    let gpus = visible.unwrap_or_else(|| node.gpus.iter().collect());
+    Vec::from_iter(BTreeSet::from_iter(gpus.into_iter().filter_map(target)))
+}
+
+/// Whether code built for `code` runs on `gpu`. A feature counts only where both name it.
+pub fn runs_on(code: &Target, gpu: &Target) -> bool {
+    let members: &[&str] = match code.processor() {
+        "gfx9-generic" => &["gfx900", "gfx902", "gfx904", "gfx906", "gfx909", "gfx90c"],
+        "gfx9-4-generic" => &["gfx94", "gfx950"],
+        "gfx10-1-generic" => &["gfx101"],
+        "gfx10-3-generic" => &["gfx103"],
+        "gfx11-generic" => &["gfx110", "gfx115"],
+        "gfx12-generic" => &["gfx120"],
+        _ => &[],
+    };
+    let agree = |feature| code.feature(feature).zip(gpu.feature(feature)).is_none_or(|(built, has)| built == has);
+    (code.processor() == gpu.processor() || members.iter().any(|start| gpu.processor().starts_with(start)))
+        && ["xnack", "sramecc"].into_iter().all(agree)
+}
+
+/// A finding if, for some processor, all of `targets` demand the XNACK mode that HSA_XNACK rules out.
+pub fn xnack(exam: &Examination, targets: &[Target], lead: &str, severity: Severity) -> Option<Finding> {
+    let value = exam.env.get("HSA_XNACK").map(|value| value.to_string_lossy());
+    let is_on = value.as_deref() == Some("1");
+    let is_ruled_out = |target: &Target| target.feature("xnack") == Some(!is_on);
+    let has_no_twin =
+        |target: &&Target| targets.iter().filter(|t| t.processor() == target.processor()).all(is_ruled_out);
+    let target = targets.iter().find(has_no_twin)?;
+    // Unset, the mode is the kernel's default, which is off unless a boot option says otherwise.
+    let (severity, state) = match value {
+        Some(value) => (severity, format!("HSA_XNACK={value}")),
+        None if severity == Severity::Error => {
+            (Severity::Warning, "HSA_XNACK unset, which mostly means off".to_owned())
+        }
+        None => return None,
+    };
+    let fix = exam.set([("HSA_XNACK", Some(if is_on { "0" } else { "1" }.into()))]);
+    Some(Finding::new(Kind::GpuTarget, severity, format!("{lead} {target}, which does not run with {state}"), fix))
+}
+
+fn listed_in(env: &Env, name: &str) -> Vec<Target> {
+    let list = env.get(name).unwrap_or_default().to_string_lossy();
+    list.split([',', ';', ' ']).filter_map(|word| word.parse().ok()).collect()
+}
+
+/// On a node with no GPU, hipcc falls back to an old target without a word.
+fn no_default(exam: &Examination) -> Option<Finding> {
+    exam.stack?.place(Component::Hipcc)?;
+    let flags = exam.env.get("HIPCC_COMPILE_FLAGS_APPEND").unwrap_or_default().to_string_lossy();
+    let is_given = flags.contains("--offload-arch")
+        || [HIPCC_TARGETS, "ROCM_TARGET_LST", masks::OVERRIDE].iter().any(|name| exam.env.path(name).is_some())
+        || exam.stack?.root.join("bin/target.lst").exists();
+    let fix = match exam.settings.arch.as_deref() {
+        Some(site @ [_, ..]) => exam.set([(HIPCC_TARGETS, Some(Target::join(site, ",").into()))]),
+        _ => {
+            "give hipcc --offload-arch, or activate with the GPUs that will run the code, as in `--arch gfx90a`".into()
+        }
+    };
+    let message = format!(
+        "{HIPCC_TARGETS} is unset and there is no GPU to ask, so without --offload-arch hipcc builds for gfx803 or gfx906"
+    );
+    (!is_given).then(|| Finding::warning(Kind::GpuTarget, message, fix))
+}

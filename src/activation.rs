@@ -91,7 +91,9 @@ impl Activation {
         warnings.extend(about_the_shell(&transition));
         warnings.extend(about_the_stack(stack, planner.arch));
         warnings.extend(plan.warnings.iter().cloned());
-        warnings.extend(about_what_still_wins(stack, &host.env.with(&changes)));
+        let env = host.env.with(&changes);
+        warnings.extend(about_what_still_wins(stack, &env));
+        warnings.extend(crate::checks::wheels::warning(&env));
         Ok(Self { plan, changes, warnings })
     }
 }

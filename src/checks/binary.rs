@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use serde::Serialize;
+
 use super::stacks::{holds, library_in, title};
 use super::{Examination, Finding, Fix, Kind, Severity, libraries, listed, ranked, targets};
 use crate::binary::ReadError;
@@ -39,29 +41,33 @@ const ROCM_LIBRARIES: [&str; 20] = [
     "libmigraphx",
 ];
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct BinaryReport {
+    pub file: String,
     pub targets: Vec<Target>,
     pub node_targets: Vec<Target>,
     pub site_targets: Vec<Target>,
     pub libraries: Vec<RocmLibrary>,
     /// The ids of the stacks under which it would start with no ROCm library from elsewhere.
     pub satisfied_by: Vec<String>,
+    #[serde(skip)]
     pub findings: Vec<Finding>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct RocmLibrary {
     pub name: String,
-    pub needed_by: Vec<PathBuf>,
-    /// Where it would load from, and by which rule; `None` when it is not found.
-    pub found: Option<(PathBuf, String)>,
+    pub needed_by: Vec<String>,
+    /// Where it would load from; `None` when it is not found.
+    pub path: Option<String>,
+    /// The rule of the loader that leads there.
+    pub through: Option<String>,
     /// The id of the stack that the file belongs to.
     pub stack: Option<String>,
 }
 
 pub fn examine(exam: &Examination, file: &Path, node: Option<&Node>) -> Result<BinaryReport> {
-    let file = &exam.working_dir.join(file);
+    let file: &Path = &PathBuf::from_iter(exam.working_dir.join(file).components());
     let code = GpuCode::read(file)?;
     // An object file or a bare bundle loads nothing.
     let resolution = match Elf::read(file) {
@@ -91,11 +97,13 @@ pub fn examine(exam: &Examination, file: &Path, node: Option<&Node>) -> Result<B
 
     let describe = |library: &Library| RocmLibrary {
         name: library.name.clone(),
-        needed_by: library.needed_by.clone(),
-        found: libraries::place_of(library).map(|(path, source)| (path.to_owned(), source.to_string())),
+        needed_by: library.needed_by.iter().map(|path| path.display().to_string()).collect(),
+        path: libraries::place_of(library).map(|(path, _)| path.display().to_string()),
+        through: libraries::place_of(library).map(|(_, source)| source.to_string()),
         stack: library.path().and_then(|path| exam.owner(path)).map(|stack| stack.id.clone()),
     };
     Ok(BinaryReport {
+        file: file.display().to_string(),
         targets: code.targets(),
         node_targets,
         site_targets,

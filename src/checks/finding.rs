@@ -27,6 +27,7 @@ pub enum Fix {
 pub enum Kind {
     StaleVariable,
     MixedStacks,
+    Cmake,
     Platform,
     Tmpdir,
     HostCxx,
@@ -35,7 +36,6 @@ pub enum Kind {
     DeviceAccess,
     DeviceMask,
     GpuTarget,
-    Cmake,
     Opencl,
 }
 

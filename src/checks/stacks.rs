@@ -25,7 +25,7 @@ pub fn in_use(inventory: &Inventory, env: &Env) -> Option<Stack> {
 
 impl Examination<'_> {
     /// Every usable stack, the newest first.
-    pub(super) fn installed(&self) -> &[Stack] {
+    pub fn installed(&self) -> &[Stack] {
         self.installed.get_or_init(|| self.inventory.stacks().0)
     }
 

@@ -1,9 +1,13 @@
 //! The command line. Definitions only.
 
+mod doctor;
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+
+pub use doctor::Doctor;
 
 use crate::activation::Options;
 use crate::shell::Shell;
@@ -37,6 +41,11 @@ pub enum Command {
     /// Run one command under a stack
     #[command(after_help = "Example:\n  rocmenv exec 6.2 -- hipcc --offload-arch=gfx90a hello.hip")]
     Exec(Exec),
+    /// Name the cause of a broken shell, program or build log, and the fix
+    #[command(
+        after_help = "Examples:\n  rocmenv doctor\n  rocmenv doctor --binary ./app\n  make 2>&1 | rocmenv doctor --log -"
+    )]
+    Doctor(Doctor),
     /// Print the id of the stack that rocmenv has activated; exit with 1 if there is none
     #[command(after_help = "Example:\n  PS1='$(rocmenv current) \\$ '")]
     Current,

@@ -3,6 +3,7 @@
 mod activate;
 mod complete;
 mod current;
+mod doctor;
 mod exec;
 mod init;
 mod list;
@@ -40,6 +41,7 @@ fn dispatch(command: Command, host: &Host) -> Result<Status> {
         Command::Activate(args) => activate::activate(&args, host),
         Command::Deactivate(output) => activate::deactivate(&output, host),
         Command::Exec(args) => exec::run(&args, host),
+        Command::Doctor(args) => doctor::run(&args, host),
         Command::Current => current::run(host),
         Command::Init { target } => init::init(target, host),
         Command::Completions { shell } => init::completions(shell),

@@ -1,0 +1,108 @@
+//! What a ticket needs to know besides the findings, and nothing else of the environment.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::checks::{self, Examination};
+use crate::env::{self, Env};
+use crate::gpu::{Availability, Driver, Node};
+use crate::stack::{Component, Layout, Stack};
+
+/// Of these, only the entries that lie in a stack are shown.
+const SEARCH_PATHS: [&str; 8] = [
+    "PATH",
+    "LD_LIBRARY_PATH",
+    "LD_PRELOAD",
+    "LD_RUN_PATH",
+    "LIBRARY_PATH",
+    "CPATH",
+    "CPLUS_INCLUDE_PATH",
+    "CMAKE_PREFIX_PATH",
+];
+const LEFT_OUT: &str = "...";
+
+#[derive(Serialize)]
+pub struct Facts {
+    pub stack: Option<StackFacts>,
+    pub installed: Vec<String>,
+    pub gpus: String,
+    pub driver: String,
+    pub variables: BTreeMap<String, String>,
+}
+
+#[derive(Serialize)]
+pub struct StackFacts {
+    pub id: String,
+    pub version: String,
+    pub origin: String,
+    pub root: String,
+    /// One stack has many versions. Those of libraries are in their files' real names.
+    pub parts: Vec<String>,
+}
+
+impl Facts {
+    pub fn gather(exam: &Examination, env: &Env, stack: Option<&Stack>, node: &Node) -> Self {
+        let driver = match &node.driver {
+            Driver::NotLoaded => "amdgpu is not loaded".to_owned(),
+            Driver::Changing { state } => format!("amdgpu is {state}"),
+            Driver::Live { version } => format!("amdgpu {}", version.as_deref().unwrap_or("of the kernel")),
+        };
+        let kernel = rustix::system::uname().release().to_string_lossy().into_owned();
+        Self {
+            stack: stack.map(StackFacts::of),
+            installed: exam.installed().iter().filter(|stack| !stack.standing.hidden).map(|s| s.id.clone()).collect(),
+            gpus: gpus(exam, node),
+            driver: format!("{driver}, Linux {kernel}"),
+            variables: variables(exam, env),
+        }
+    }
+}
+
+impl StackFacts {
+    fn of(stack: &Stack) -> Self {
+        let libraries = [Component::HipRuntime, Component::Hsa, Component::Comgr].into_iter().filter_map(|component| {
+            Some(stack.place(component)?.path.canonicalize().ok()?.file_name()?.display().to_string())
+        });
+        Self {
+            id: stack.id.clone(),
+            version: stack.version.to_string(),
+            origin: stack.origin.to_string(),
+            root: stack.root.display().to_string(),
+            parts: stack.clang_major().map(|major| format!("clang {major}")).into_iter().chain(libraries).collect(),
+        }
+    }
+}
+
+fn gpus(exam: &Examination, node: &Node) -> String {
+    let mut counts: BTreeMap<String, usize> = BTreeMap::new();
+    for gpu in &node.gpus {
+        let name = gpu.target.as_ref().map_or_else(|| format!("device {:#06x}", gpu.device_id), ToString::to_string);
+        *counts.entry(name).or_default() += 1;
+    }
+    let listed = counts.iter().map(|(name, count)| format!("{count} x {name}"));
+    let listed = Vec::from_iter(listed.chain(node.on_bus.iter().map(ToString::to_string))).join(", ");
+    match node.availability() {
+        Availability::NoGpu => "none".to_owned(),
+        Availability::Wsl => "whichever Windows lends through /dev/dxg".to_owned(),
+        Availability::Withheld => format!("{}, none given to this job", node.gpus.len() + node.withheld),
+        Availability::Unusable(_) => format!("{listed}, not usable"),
+        Availability::Usable(_) => format!("{listed}, {} visible", exam.visible_gpus(node).len()),
+    }
+}
+
+fn variables(exam: &Examination, env: &Env) -> BTreeMap<String, String> {
+    let all = env.iter().map(|(name, value)| (name.display().to_string(), value.display().to_string()));
+    let mut shown: BTreeMap<_, _> = all.filter(|(name, _)| checks::is_rocm_variable(name)).collect();
+    for list in SEARCH_PATHS {
+        // Most of anybody's PATH lies in the distribution's stack.
+        let is_rocms = |entry| exam.owner(entry).is_some_and(|stack| stack.layout != Layout::System);
+        let entries = env.paths(list).map(|entry| if is_rocms(entry) { entry.as_os_str() } else { LEFT_OUT.as_ref() });
+        let mut entries = Vec::from_iter(entries);
+        entries.dedup();
+        if entries.iter().any(|entry| *entry != LEFT_OUT) {
+            shown.insert(list.to_owned(), env::join(&entries, ":").display().to_string());
+        }
+    }
+    shown
+}

@@ -4,6 +4,7 @@ mod builds;
 mod cluster;
 mod install;
 mod layouts;
+mod manual;
 mod opencl;
 mod origins;
 mod profiles;

@@ -3,6 +3,7 @@
 pub mod dialect;
 pub mod fake;
 pub mod lab;
+pub mod pages;
 mod queries;
 pub mod release;
 mod run;

@@ -1,0 +1,67 @@
+//! The manual's examples, run from the pages themselves, and its lists, checked against the product.
+
+use std::fs;
+
+use crate::support::pages::{self, fenced};
+use crate::support::{Sandbox, lab};
+
+#[test]
+fn the_shell_examples_run() {
+    let (Some(_), Some(_)) = (lab::tool("jq"), lab::tool("direnv")) else { return };
+    for page in ["docs/commands.md", "docs/shells.md"] {
+        for example in fenced(page, "sh") {
+            let Some(sandbox) = Sandbox::with_real_stacks(&["opt"]) else { return };
+            sandbox.bash(&example).ok().omits("warning").omits("error");
+        }
+    }
+}
+
+#[test]
+fn the_settings_examples_are_accepted() {
+    for example in fenced("docs/settings.md", "toml") {
+        let sandbox = Sandbox::new();
+        sandbox.tree(sandbox.stack("6.2.4"), &["ompi/bin/mpirun"]);
+        if example.contains("[[rule]]") {
+            sandbox.write("profiles/mpi.toml", example);
+            let variables = sandbox.under("--profile mpi");
+            assert!(variables.has("MPICH_GPU_SUPPORT_ENABLED", "1").get("PATH").unwrap().contains("ompi/bin:"));
+        } else {
+            sandbox.write("config.toml", example);
+            sandbox.rocmenv("list").ok().prints("6.2.4");
+        }
+    }
+}
+
+#[test]
+fn every_command_variable_and_profile_is_described() {
+    let sandbox = Sandbox::new();
+    let offered = |words: &str| sandbox.rocmenv(&format!("complete -- {words} ''")).ok().stdout;
+    for verb in offered("").lines().filter(|verb| *verb != "help") {
+        assert!(pages::read("docs/commands.md").contains(&format!("`{verb}")), "{verb}");
+    }
+    for profile in offered("activate --profile").lines() {
+        assert!(pages::read("docs/settings.md").contains(&format!("| `{profile}` |")), "{profile}");
+    }
+    let profile: toml::Table = pages::read("profiles/default.toml").parse().unwrap();
+    for variable in profile["rule"].as_array().unwrap().iter().flat_map(|rule| rule["variables"].as_array().unwrap()) {
+        assert!(pages::read("docs/variables.md").contains(variable.as_str().unwrap()), "{variable}");
+    }
+}
+
+#[test]
+fn every_link_leads_somewhere_and_the_readme_names_every_page() {
+    let docs = pages::path("docs");
+    let names = fs::read_dir(&docs).unwrap().map(|entry| format!("docs/{}", entry.unwrap().file_name().display()));
+    for page in names.chain(["README.md".into()]) {
+        assert!(page == "README.md" || pages::read("README.md").contains(&format!("({page})")), "{page}");
+        for link in pages::read(&page).split("](").skip(1).map(|rest| rest.split(')').next().unwrap()) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { pages::path(&page) } else { pages::path(&page).with_file_name(file) };
+            assert!(target.exists(), "{page}: {link}");
+            let heading = format!("# {}\n", anchor.replace('-', " "));
+            let has_heading =
+                || fs::read_to_string(&target).unwrap().to_lowercase().replace('`', "").contains(&heading);
+            assert!(anchor.is_empty() || has_heading(), "{page}: {link}");
+        }
+    }
+}

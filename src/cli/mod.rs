@@ -1,6 +1,7 @@
 //! The command line. Definitions only.
 
 mod selftest;
+mod doctor;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -8,6 +9,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 pub use selftest::Selftest;
+pub use doctor::Doctor;
 
 use crate::activation::Options;
 use crate::shell::Shell;
@@ -43,6 +45,11 @@ pub enum Command {
     Exec(Exec),
     /// Compile, inspect and run a HIP program, on an emulated GPU if the node has none
     Selftest(Selftest),
+    /// Name the cause of a broken shell, program or build log, and the fix
+    #[command(
+        after_help = "Examples:\n  rocmenv doctor\n  rocmenv doctor --binary ./app\n  make 2>&1 | rocmenv doctor --log -"
+    )]
+    Doctor(Doctor),
     /// Print the id of the stack that rocmenv has activated; exit with 1 if there is none
     #[command(after_help = "Example:\n  PS1='$(rocmenv current) \\$ '")]
     Current,
@@ -76,7 +83,7 @@ pub enum Command {
     },
     /// Print what tcsh's alias should evaluate: tcsh has no functions
     #[command(hide = true)]
-    TcshDispatch { words: Vec<OsString> },
+    TcshDispatch { shell_pid: u32, words: Vec<OsString> },
 }
 
 #[derive(Debug, Args)]

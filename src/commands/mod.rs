@@ -3,6 +3,7 @@
 mod activate;
 mod complete;
 mod current;
+mod doctor;
 mod exec;
 mod init;
 mod list;
@@ -42,11 +43,12 @@ fn dispatch(command: Command, host: &Host) -> Result<Status> {
         Command::Deactivate(output) => activate::deactivate(&output, host),
         Command::Exec(args) => exec::run(&args, host),
         Command::Selftest(args) => selftest::run(&args, host),
+        Command::Doctor(args) => doctor::run(&args, host),
         Command::Current => current::run(host),
         Command::Init { target } => init::init(target, host),
         Command::Completions { shell } => init::completions(shell),
         Command::Man { dir } => man::run(&dir),
         Command::Complete { line, words } => complete::run(line, &words, host),
-        Command::TcshDispatch { words } => init::tcsh_dispatch(words, host),
+        Command::TcshDispatch { shell_pid, words } => init::tcsh_dispatch(shell_pid, &words, host),
     }
 }

@@ -1,3 +1,18 @@
 //! Tests of the built command. They are one program, so that they link once and share the cores.
 
+mod builds;
+mod cluster;
+mod install;
+mod layouts;
+mod manual;
+mod opencl;
+mod origins;
+mod profiles;
+mod properties;
+mod selection;
+mod settings;
+mod shells;
+mod spack;
 mod support;
+mod undo;
+mod wrappers;

@@ -1,7 +1,11 @@
 //! What the tests share.
 
+pub mod dialect;
 pub mod fake;
 pub mod lab;
+pub mod pages;
+mod queries;
+pub mod release;
 mod run;
 mod sandbox;
 

@@ -116,7 +116,7 @@ pub fn entry_behind(library: &Library) -> Option<Entry<'_>> {
 }
 
 /// Makes `name` available without leaving `stack`. At the end of the path, a folder displaces nothing of it.
-fn supply(exam: &Examination, stack: &Stack, name: &str) -> Fix {
+pub fn supply(exam: &Examination, stack: &Stack, name: &str) -> Fix {
     let providers = exam.providers(name);
     let own_prefix = providers.iter().find(|(provider, _)| matches!(provider.layout, Layout::Single | Layout::Split));
     let Some((provider, file)) = own_prefix else { return format!("install the package that has {name}").into() };

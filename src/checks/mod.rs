@@ -29,7 +29,7 @@ pub use binary::{BinaryReport, RocmLibrary};
 pub use finding::{Finding, Fix, Kind, Severity, ranked};
 pub use stacks::in_use;
 
-use crate::binary::loader::{Loader, Setting};
+use crate::binary::loader::{Loader, Resolution, Setting};
 use crate::discover::Inventory;
 use crate::env::{self, Env};
 use crate::error::Result;
@@ -110,6 +110,15 @@ impl<'a> Examination<'a> {
     /// Reads a program or library. Its targets are set against the site's, and against `node`'s if one is given.
     pub fn binary(&self, file: &Path, node: Option<&Node>) -> Result<BinaryReport> {
         binary::examine(self, file, node)
+    }
+
+    /// What would keep these processes from starting.
+    pub fn loading(&self, processes: &[Resolution]) -> Vec<Finding> {
+        let cure = |name: &str| match self.stack {
+            Some(stack) => libraries::supply(self, stack, name),
+            None => format!("install the package that has {name}").into(),
+        };
+        libraries::load_failures(self, processes, Severity::Error, &cure)
     }
 
     /// Explains the known messages in a tool's output, in the order in which they appear.

@@ -1,15 +1,15 @@
 //! The command line. Definitions only.
 
-mod selftest;
 mod doctor;
+mod selftest;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-pub use selftest::Selftest;
 pub use doctor::Doctor;
+pub use selftest::Selftest;
 
 use crate::activation::Options;
 use crate::shell::Shell;

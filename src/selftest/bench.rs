@@ -10,6 +10,7 @@ use super::{diagnosis, workdir};
 use crate::env::Env;
 use crate::host::Host;
 use crate::select::Selection;
+use crate::settings::Settings;
 use crate::stack::Stack;
 
 /// Where the C library looks for programs when PATH is unset.
@@ -18,6 +19,7 @@ const DEFAULT_PATH: &str = "/bin:/usr/bin";
 pub struct Bench<'a> {
     pub selection: &'a Selection,
     pub host: &'a Host,
+    pub settings: &'a Settings,
     pub env: Env,
     pub dir: &'a Path,
     pub limits: Limits,

@@ -4,12 +4,13 @@ use std::path::Path;
 
 use clap::ValueEnum;
 
+use super::bench::Bench;
+use super::diagnosis;
 use super::report::{Outcome, RanOn, Step};
 use crate::checks::{Finding, Kind};
 use crate::emulator;
-use crate::env::Env;
 use crate::error::Error;
-use crate::gpu::masks::{self, Masks};
+use crate::gpu::masks;
 use crate::gpu::{Availability, Gpu, Node};
 use crate::stack::Stack;
 use crate::target::Target;
@@ -42,7 +43,7 @@ pub enum Venue {
 
 impl Venue {
     /// `Err` is the outcome of the run stage.
-    pub fn choose(device: Device, has_launcher: bool, stack: &Stack, env: &Env) -> Step<Self> {
+    pub fn choose(device: Device, has_launcher: bool, bench: &Bench) -> Step<Self> {
         match device {
             Device::None => return Err(Outcome::skipped("--device none was given")),
             Device::Emulated => return Ok(Self::Emulator),
@@ -50,7 +51,8 @@ impl Venue {
             Device::Auto | Device::Gpu => {}
         }
         let no_access = |message: &str, fix: &str| Err(Finding::error(Kind::DeviceAccess, message, fix).into());
-        match Node::read(Path::new("/")).availability() {
+        let node = Node::read(Path::new("/"));
+        match node.availability() {
             Availability::NoGpu | Availability::Wsl if device == Device::Auto => Ok(Self::Emulator),
             Availability::Wsl => Ok(Self::Gpus(Vec::new())),
             Availability::NoGpu => {
@@ -64,7 +66,7 @@ impl Venue {
                 let error = Error::from(cause);
                 no_access(&error.message, &format!("{}; {OR_EMULATE}", error.hint.unwrap_or_default()))
             }
-            Availability::Usable(gpus) => Ok(Self::Gpus(visible_targets(&gpus, stack, env)?)),
+            Availability::Usable(_) => Ok(Self::Gpus(visible_targets(bench, &node)?)),
         }
     }
 
@@ -99,16 +101,15 @@ pub fn targets(asked: &[Target], venue: Option<&Venue>, stack: &Stack) -> Vec<Ta
     targets
 }
 
-fn visible_targets(gpus: &[&Gpu], stack: &Stack, env: &Env) -> Result<Vec<Option<Target>>, Finding> {
-    let text = |name: &str| env.get(name).map(|value| value.to_str().unwrap_or("?"));
-    let masks = Masks { rocr: text(masks::ROCR), hip: text(masks::HIP), cuda: text(masks::CUDA) };
-    let number = |index| stack.version.numbers().get(index).copied().unwrap_or(0);
-    let visibility = masks.apply(gpus, (number(0), number(1)));
-    if let Some(step) = visibility.emptied_by() {
-        let (name, value) = (step.variable, text(step.variable).unwrap_or_default());
-        let fix = format!("unset it, or give it numbers below {}", step.offered);
-        return Err(Finding::error(Kind::DeviceMask, format!("{name}=`{value}` hides every GPU"), fix));
+fn visible_targets(bench: &Bench, node: &Node) -> Step<Vec<Option<Target>>> {
+    let exam = diagnosis::examine(bench);
+    let visible = exam.visible_gpus(node);
+    if visible.is_empty() {
+        let causes = exam.node(node);
+        let cause = causes.iter().find(|finding| finding.kind == Kind::DeviceMask);
+        return Err(Outcome::failed(cause.map_or("no GPU is visible", |mask| &mask.message)).with(causes));
     }
+    let text = |name: &str| bench.env.get(name).map(|value| value.to_str().unwrap_or("?"));
     let target = |gpu: &&Gpu| {
         let names = [format!("{}_{}", masks::OVERRIDE, gpu.node), masks::OVERRIDE.to_owned()];
         let overridden = names.iter().find_map(|name| Some(masks::override_target(name, text(name)?)));
@@ -117,5 +118,5 @@ fn visible_targets(gpus: &[&Gpu], stack: &Stack, env: &Env) -> Result<Vec<Option
             .map_err(|error| Finding::error(Kind::GpuTarget, error.message, error.hint.unwrap_or_default()))?;
         Ok(overridden.or_else(|| gpu.target.clone()))
     };
-    visibility.visible.iter().map(target).collect()
+    visible.iter().map(target).collect()
 }

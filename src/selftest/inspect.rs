@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use super::bench::Bench;
 use super::compile::{Build, Compiler};
+use super::diagnosis;
 use super::provenance::Provenance;
 use super::report::{Outcome, Step};
 use crate::binary::bundle::GpuCode;
-use crate::binary::loader::{self, Library, Loader, Resolution, Setting};
-use crate::checks::{Finding, Kind, Severity};
+use crate::binary::loader::{Library, Loader, Resolution, Setting};
+use crate::checks::{Finding, Kind};
 use crate::error::Error;
 use crate::files;
 use crate::stack::Component;
@@ -29,9 +30,7 @@ pub fn files(bench: &Bench, compiler: &Compiler, build: &Build) -> Step<Outcome>
     }
     findings.extend(provenance.of_inputs(&build.inputs));
     findings.extend(provenance.of_libraries(process.libraries.iter().filter_map(Library::path)));
-    // A launcher's node may have libraries that this one lacks.
-    let severity = if bench.limits.queued.is_some() { Severity::Warning } else { Severity::Error };
-    findings.extend(unloadable(&process).into_iter().map(|finding| Finding { severity, ..finding }));
+    findings.extend(diagnosis::of_loading(bench, &[process]));
 
     let was_seen = |component: &Component| build.inputs.0.iter().any(|(seen, _)| seen == component);
     let unseen = [Component::Clang, Component::HipHeaders, Component::Bitcode].into_iter().find(|c| !was_seen(c));
@@ -68,31 +67,6 @@ pub fn targets(program: &Path, wanted: &[Target]) -> Step<Outcome> {
 
 pub fn loader(bench: &Bench) -> Loader {
     Loader::new(Setting::new(bench.dir, bench.env.get("LD_LIBRARY_PATH"), bench.env.get("LD_PRELOAD")))
-}
-
-/// What would stop the process, each with the file that needs it.
-pub fn unloadable(process: &Resolution) -> Vec<Finding> {
-    let libraries = process.failures().map(|library| {
-        let (name, user) = (&library.name, library.needed_by[0].display());
-        match &library.outcome {
-            loader::Outcome::Unloadable { error, .. } => Finding::error(
-                Kind::MissingLibrary,
-                format!("{user} cannot load {name}: {error}"),
-                "install that file again, or take its folder off LD_LIBRARY_PATH",
-            ),
-            _ => Finding::error(
-                Kind::MissingLibrary,
-                format!("{user} cannot find {name}"),
-                format!("install {name}, or add its folder to LD_LIBRARY_PATH"),
-            ),
-        }
-    });
-    let versions = process.missing_versions.iter().map(|need| {
-        let (user, library) = (need.needed_by.display(), need.library.display());
-        let message = format!("{user} needs {}, which {library} lacks", need.version);
-        Finding::error(Kind::MissingLibrary, message, "put a newer copy of that library first on LD_LIBRARY_PATH")
-    });
-    libraries.chain(versions).collect()
 }
 
 /// The process once HIP has opened comgr. If it cannot, it only says that there is no device.

@@ -20,7 +20,7 @@ use crate::shell::Shell;
 use crate::target::Target;
 
 /// As in `programs/selftest.hip`.
-const COUNT: u32 = 200;
+const COUNT: u32 = 100;
 const MULTIPLIER: u32 = 0x6d2b_79f5;
 /// The program's own alarm comes this many seconds after rocmenv's limit.
 const ALARM_MARGIN: u64 = 5;
@@ -158,7 +158,7 @@ impl Run<'_> {
         };
         let access = |message, fix| Finding::error(Kind::DeviceAccess, message, fix);
         let kfd_error = said.kfd_error.filter(|_| !matches!(self.venue, Venue::Emulator));
-        let has_comgr = said.libraries.iter().any(|path| path.to_string_lossy().contains("libamd_comgr"));
+        let comgr = said.libraries.iter().find(|path| path.to_string_lossy().contains("libamd_comgr"));
         match kfd_error.map(io::Error::from_raw_os_error) {
             Some(error) if error.kind() == io::ErrorKind::NotFound => access(
                 format!("{node} has no AMD GPU, or no driver for one: /dev/kfd does not exist"),
@@ -173,11 +173,15 @@ impl Run<'_> {
                 format!("HIP found no device on {node}, with {}", Vec::from_iter(said.masks.clone()).join(" and ")),
                 "ask the scheduler for a GPU, and leave these variables to it",
             ),
-            None if !has_comgr && matches!(self.venue, Venue::Emulator) => Finding::error(
-                Kind::MissingLibrary,
-                "HIP found no device although one is there, and did not load comgr (libamd_comgr)",
-                "check the stack's comgr with `ldd -r`; AMD_LOG_LEVEL=3 makes HIP say more",
-            ),
+            None if matches!(self.venue, Venue::Emulator) => {
+                let cause = match comgr {
+                    Some(comgr) => format!("it loaded comgr from {}, which may not fit this runtime", comgr.display()),
+                    None => "either the HSA runtime did not start, or comgr did not load".to_owned(),
+                };
+                let fix =
+                    "check both libraries with `ldd -r`, and that /dev/shm is writable; AMD_LOG_LEVEL=3 says more";
+                Finding::error(Kind::MissingLibrary, format!("HIP found no device although one is there: {cause}"), fix)
+            }
             None => access(
                 format!("HIP found no device on {node}, although the driver may be used"),
                 "check that the job has a GPU which this ROCm supports, and that comgr loads; AMD_LOG_LEVEL=3 says more",

@@ -60,7 +60,9 @@ pub fn run(
 ) -> Result<Report> {
     let stack = &selection.stack;
     let asked = &options.activation;
-    let arch = if asked.arch.is_empty() { settings.arch.as_deref().unwrap_or_default() } else { &asked.arch };
+    let arch = Some(asked.arch.clone()).filter(|arch| !arch.is_empty()).or_else(|| settings.arch.clone());
+    let settings = &Settings { arch, ..settings.clone() };
+    let arch = settings.arch.as_deref().unwrap_or_default();
     let (env, warnings) = if options.leaves_as_it_stands(selection) {
         (host.env.clone(), activation::about_the_stack(stack, arch))
     } else {
@@ -81,7 +83,12 @@ pub fn run(
                 return Report { warnings, ..recorder.finish(stack) };
             }
         };
-        stages::perform(&Bench { selection, host, env, dir: folder.path(), limits }, options, arch, &mut recorder);
+        stages::perform(
+            &Bench { selection, host, settings, env, dir: folder.path(), limits },
+            options,
+            arch,
+            &mut recorder,
+        );
         let keep = options.keep && !interrupt::is_pending();
         folder.disable_cleanup(keep);
         Report { warnings, kept: keep.then(|| folder.path().to_owned()), ..recorder.finish(stack) }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::checks::{Finding, Severity};
+use crate::checks::Finding;
 use crate::error::{Error, Status};
 use crate::target::Target;
 
@@ -120,7 +120,7 @@ impl Outcome {
     #[must_use]
     pub fn with(mut self, findings: impl IntoIterator<Item = Finding>) -> Self {
         for finding in findings {
-            if finding.severity == Severity::Error && !self.has_failed() {
+            if finding.is_error() && !self.has_failed() {
                 (self.status, self.detail) = (StageStatus::Failed, finding.message.clone());
             }
             if !self.findings.contains(&finding) {

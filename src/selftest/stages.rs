@@ -19,7 +19,7 @@ const DEFAULT_STAGES: [StageName; 5] =
 
 pub fn perform(bench: &Bench, options: &Options, arch: &[Target], recorder: &mut Recorder) {
     let stack = bench.stack();
-    let venue = Venue::choose(options.device, options.launcher.is_some(), stack, &bench.env);
+    let venue = Venue::choose(options.device, options.launcher.is_some(), bench);
     let targets = device::targets(arch, venue.as_ref().ok(), stack);
     recorder.targets.clone_from(&targets);
 

@@ -3,7 +3,6 @@
 use anstyle::Style;
 
 use super::report::{Report, Stage, StageStatus, Verdict};
-use crate::checks::Severity;
 use crate::ui::{self, BAD, CAUTION, FAINT, GOOD};
 
 const INDENT: &str = "      ";
@@ -18,15 +17,13 @@ pub fn stage(stage: &Stage) -> String {
         text += &format!("{INDENT}{}\n", ui::paint(ui::STRONG, format!("$ {}", log.command)));
         text.extend(log.output.lines().map(|line| format!("{INDENT}| {}\n", ui::plain(line))));
     }
-    for finding in &outcome.findings {
-        let label = match finding.severity {
-            Severity::Error => ui::paint(BAD, format!("error[{}]:", finding.kind)),
-            Severity::Warning => ui::paint(CAUTION, format!("warning[{}]:", finding.kind)),
-        };
-        if finding.message != outcome.detail {
+    for with_one_fix in outcome.findings.chunk_by(|a, b| a.fix == b.fix) {
+        for finding in with_one_fix.iter().filter(|finding| finding.message != outcome.detail) {
+            let style = if finding.is_error() { BAD } else { CAUTION };
+            let label = ui::paint(style, format!("{}[{}]:", finding.severity, finding.kind));
             text += &format!("{INDENT}{label} {}\n", ui::plain(&finding.message));
         }
-        text += &format!("{INDENT}fix: {}\n", ui::plain(&finding.fix));
+        text += &format!("{INDENT}fix: {}\n", ui::plain(&with_one_fix[0].fix));
     }
     text.extend(outcome.hint.iter().map(|hint| format!("{INDENT}hint: {}\n", ui::plain(hint))));
     text

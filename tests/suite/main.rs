@@ -10,6 +10,7 @@ mod origins;
 mod profiles;
 mod properties;
 mod selection;
+mod selftest;
 mod settings;
 mod shells;
 mod spack;

@@ -9,9 +9,9 @@ use crate::binary::loader::Library;
 use crate::error::Error;
 use crate::files;
 use crate::selftest::compile::Inputs;
-use crate::selftest::inspect;
 use crate::selftest::provenance::Provenance;
 use crate::selftest::report::{Outcome, Step};
+use crate::selftest::{diagnosis, inspect};
 use crate::stack::system::LIB_DIRS;
 use crate::version::Version;
 
@@ -84,7 +84,7 @@ impl<'a> CMake<'a> {
             .with(found.and_then(|dir| provenance.of_folder(&format!("CMake found {package} in"), &dir)))
             .with(provenance.of_inputs(&Inputs::of(&built)))
             .with(provenance.of_libraries(process.libraries.iter().filter_map(Library::path)))
-            .with(inspect::unloadable(&process)))
+            .with(diagnosis::of_loading(bench, &[process])))
     }
 }
 

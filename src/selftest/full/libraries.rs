@@ -12,7 +12,7 @@ use crate::files;
 use crate::selftest::bench::Bench;
 use crate::selftest::provenance::Provenance;
 use crate::selftest::report::Outcome;
-use crate::selftest::{inspect, interrupt};
+use crate::selftest::{diagnosis, inspect, interrupt};
 use crate::stack::system::LIB_DIRS;
 use crate::stack::{Holds, Stack};
 
@@ -21,25 +21,24 @@ const ROCM_NAMES: [&str; 9] = ["amd_", "amdhip", "amdocl", "hip", "hsa", "migrap
 
 pub fn resolve_all(bench: &Bench) -> Outcome {
     let mut loader = inspect::loader(bench);
-    let (mut count, mut findings, mut loaded) = (0, Vec::new(), BTreeSet::new());
+    let (mut processes, mut damaged) = (Vec::new(), Vec::new());
     for file in candidates(bench.stack()).iter().take_while(|_| !interrupt::is_pending()) {
         if loader.elf(file).is_ok_and(|elf| elf.machine == EM_AMDGPU) {
             continue;
         }
         match loader.resolve(file) {
-            Ok(process) => {
-                count += 1;
-                findings.extend(inspect::unloadable(&process));
-                loaded.extend(process.libraries.iter().filter_map(Library::path).map(Path::to_owned));
-            }
+            Ok(process) => processes.push(process),
             Err(ReadError::Damaged(error)) => {
-                findings.push(Finding::error(Kind::MissingLibrary, error.message, "install that file again"));
+                damaged.push(Finding::error(Kind::MissingLibrary, error.message, "install that file again"));
             }
             Err(ReadError::NotElf(_) | ReadError::Unreadable(_)) => {}
         }
     }
-    Outcome::passed(format!("{count} programs and libraries find what they need"))
-        .with(findings)
+    let loaded: BTreeSet<_> =
+        processes.iter().flat_map(|process| &process.libraries).filter_map(Library::path).collect();
+    Outcome::passed(format!("{} programs and libraries find what they need", processes.len()))
+        .with(damaged)
+        .with(diagnosis::of_loading(bench, &processes))
         .with(Provenance::new(bench).of_libraries(loaded))
 }
 

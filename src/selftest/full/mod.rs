@@ -47,7 +47,7 @@ pub fn perform(bench: &Bench, compiler: Option<&Compiler>, targets: &[Target], r
     thread::scope(|scope| {
         for (name, thread) in STAGES.map(|name| (name, scope.spawn(move || (either(stage(name)), start.elapsed())))) {
             let (outcome, took) = thread.join().expect("a stage does not panic");
- recorder.record_timed(name, outcome, took);
+            recorder.record_timed(name, outcome, took);
         }
     });
 }

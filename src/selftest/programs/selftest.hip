@@ -8,8 +8,8 @@
 
 #include "report.h"
 
-// Not a multiple of the block, so that the last wave is partly masked.
-static const unsigned COUNT = 200, BLOCK = 128;
+// Not a multiple of the block, so the last wave is partly masked. The values fit a line, which srun cuts at 1 KiB.
+static const unsigned COUNT = 100, BLOCK = 64;
 
 __global__ void scramble(unsigned *out, const unsigned *in, unsigned salt, unsigned count) {
   unsigned i = blockIdx.x * blockDim.x + threadIdx.x;

@@ -1,0 +1,166 @@
+//! Broken stacks and shells. Each must fail, and name its cause.
+
+use super::*;
+
+fn system(sandbox: &Sandbox) -> Run {
+    sandbox.rocmenv("selftest system --json")
+}
+
+/// Has hipcc's program changed after the build. `edit` is Python that changes the bytes `b`.
+fn tamper(sandbox: &Sandbox, edit: &str) {
+    let script = format!("b = bytearray(open('selftest', 'rb').read())\n{edit}\nopen('selftest', 'wb').write(b)");
+    wrap_hipcc(sandbox, &format!("/usr/bin/hipcc \"$@\"\npython3 {}", sandbox.write("tamper.py", script).display()));
+}
+
+const MULTIPLIER_AT: &str = "at = b.index((0x6d2b79f5).to_bytes(4, 'little'))";
+
+#[test]
+fn one_flipped_bit() {
+    let Some(sandbox) = sandbox() else { return };
+    tamper(&sandbox, &format!("{MULTIPLIER_AT}; b[at] ^= 2"));
+    assert_fails(&system(&sandbox), "run", "the kernel computed wrong values on device 0");
+}
+
+#[test]
+fn an_instruction_that_the_emulator_lacks_is_no_failure() {
+    let Some(sandbox) = sandbox() else { return };
+    // v_sin_f32 v0, v1, twice, in place of the instruction and its constant.
+    tamper(&sandbox, &format!("{MULTIPLIER_AT}; b[at - 4:at + 4] = bytes.fromhex('0153007e') * 2"));
+    let run = system(&sandbox).exits(77);
+    assert_stage(&run, "run", "skipped", "the emulator cannot run this program");
+}
+
+#[test]
+fn code_that_traps() {
+    let Some(sandbox) = sandbox() else { return };
+    tamper(&sandbox, &format!("{MULTIPLIER_AT}; b[at - 4:at + 4] = bytes.fromhex('020092bf') * 2"));
+    assert_fails(&system(&sandbox), "run", "the emulated GPU faulted");
+}
+
+#[test]
+fn a_binary_for_the_wrong_target() {
+    let Some(sandbox) = sandbox() else { return };
+    wrap_hipcc(&sandbox, r#"exec /usr/bin/hipcc "${@/gfx90a/gfx906}""#);
+    let run = system(&sandbox);
+    assert_fails(&run, "targets", "built for gfx90a, but holds code for gfx906");
+    assert_stage(&run, "run", "skipped", "already known to be wrong");
+
+    wrap_hipcc(&sandbox, r#"/usr/bin/hipcc "${@/gfx90a/gfx906}"; sed -i s/amdhsa--gfx906/amdhsa--gfx90a/ selftest"#);
+    assert_fails(&system(&sandbox), "targets", "the code labelled gfx90a is not for that GPU");
+}
+
+#[test]
+fn a_comgr_that_cannot_load() {
+    let Some((sandbox, clone)) = with_clone() else { return };
+    let comgr = clone.join("lib/libamd_comgr.so.2");
+    let rename = |from: &'static [u8], to: &'static [u8]| {
+        replace(&comgr, |mut bytes| {
+            let at = memchr::memmem::find(&bytes, from).unwrap();
+            bytes[at..at + to.len()].copy_from_slice(to);
+            bytes
+        });
+    };
+    // Only running shows a missing symbol.
+    rename(b"\0amd_comgr_get_version\0", b"\0amd_comgr_got_version\0");
+    assert_fails(&sandbox.rocmenv("selftest 5.2.3 --json"), "run", "comgr");
+
+    rename(b"libstdc++.so.6\0", b"libstdc++.so.0\0");
+    assert_fails(&sandbox.rocmenv("selftest 5.2.3 --json"), "files", "libamd_comgr.so.2, is not found");
+}
+
+#[test]
+fn condas_libraries_under_another_stack() {
+    let (Some(sandbox), Some(conda)) = (sandbox(), lab::part("conda-6.3.3")) else { return };
+    let mixed =
+        format!("eval \"$(rocmenv activate 5.2.3)\"; export LD_LIBRARY_PATH={}/lib:$LD_LIBRARY_PATH", conda.display());
+    let run = sandbox.bash(&format!("{mixed}; rocmenv selftest --json"));
+    assert_fails(&run, "files", "which is no part of ROCm 5.2.3");
+    assert_finds(&run, "mixed-stacks", "conda-6.3.3/lib/libhsa-runtime64.so");
+}
+
+#[test]
+fn the_systems_files_under_a_stack_elsewhere() {
+    let Some(sandbox) = sandbox() else { return };
+    let script = "eval \"$(rocmenv activate 5.2.3)\"
+        unset LD_LIBRARY_PATH LIBRARY_PATH CCC_OVERRIDE_OPTIONS CPLUS_INCLUDE_PATH HIP_LIB_PATH
+        export PATH=/usr/bin:$PATH HIP_PATH=/usr HIP_CLANG_PATH=/usr/bin
+        mkdir include; cp -r /usr/include/hip include; export CPATH=$PWD/include
+        export DEVICE_LIB_PATH=$(echo /usr/lib/*/amdgcn/bitcode); rocmenv selftest --json";
+    let run = sandbox.bash(script).exits(1);
+    assert_eq!(result(&run)["stack"], "5.2.3", "{run}");
+    for message in [
+        "hipcc on PATH is /usr/bin/hipcc",
+        "took clang from /usr/lib/llvm",
+        &format!("took HIP's headers from {}/", sandbox.text("include/hip")),
+        "took the device bitcode from /usr/lib/",
+        "libamdhip64.so.5 is loaded from /usr/lib/",
+    ] {
+        assert_finds(&run, "mixed-stacks", message);
+    }
+}
+
+#[test]
+fn cut_bitcode() {
+    let Some((sandbox, clone)) = with_clone() else { return };
+    replace(&clone.join("amdgcn/bitcode/ocml.bc"), |bytes| bytes[..bytes.len() / 8 * 4].to_vec());
+    let run = sandbox.rocmenv("selftest 5.2.3 --json");
+    assert_fails(&run, "compile", "bitcode/ocml.bc");
+    assert_eq!(
+        stage(&run, "compile")["command"],
+        format!("{}/bin/hipcc --offload-arch=gfx90a -O2 selftest.hip -o selftest", clone.display())
+    );
+}
+
+#[test]
+fn a_broken_linker() {
+    let Some((sandbox, clone)) = with_clone() else { return };
+    fs::remove_file(clone.join("llvm/bin/lld")).unwrap();
+    sandbox.script(clone.join("llvm/bin/lld"), "#!/bin/sh\nprintf 'lld: error: out of \\033[2Jorder\\n' >&2; exit 1");
+    let run =
+        sandbox.rocmenv("selftest 5.2.3").exits(1).prints("failed at compile: hipcc exited with 1: lld: error: out of");
+    run.prints("/bin/hipcc --offload-arch=gfx90a").prints("| lld: error: out of \\u{1b}[2Jorder").omits("-cc1");
+    assert_nothing_is_left(&sandbox);
+}
+
+#[test]
+fn a_compiler_that_builds_nothing_or_hides_its_inputs() {
+    let Some(sandbox) = sandbox() else { return };
+    wrap_hipcc(&sandbox, "true");
+    assert_fails(&system(&sandbox), "compile", "wrote no program");
+    wrap_hipcc(&sandbox, "cp /bin/true selftest");
+    let run = system(&sandbox);
+    assert_fails(&run, "files", "did not say where it took clang");
+    assert_fails(&run, "targets", "holds code for no GPU");
+}
+
+#[test]
+fn differing_versions_within_a_stack_only_warn() {
+    let Some((sandbox, clone)) = with_clone() else { return };
+    replace(&clone.join("include/hip/hip_version.h"), |bytes| {
+        String::from_utf8(bytes).unwrap().replace("HIP_VERSION_MINOR 2", "HIP_VERSION_MINOR 1").into()
+    });
+    assert_finds(
+        &sandbox.rocmenv("selftest 5.2.3 --json").ok(),
+        "mixed-stacks",
+        "headers say HIP 5.1, but the runtime says 5.2",
+    );
+}
+
+#[test]
+fn a_work_directory_that_is_missing_or_noexec() {
+    let mut sandbox = Sandbox::new();
+    sandbox.stack("6.2.0");
+    assert_fails(
+        &sandbox.rocmenv("selftest --json --work-dir gone"),
+        "environment",
+        "gone (from --work-dir): it does not exist",
+    );
+    if lab::as_root().is_some() {
+        let run = sandbox.bash("unshare -m sh -c 'mount -t tmpfs -o noexec none tmp && rocmenv selftest --json'");
+        assert_fails(&run, "environment", "(from TMPDIR): it is mounted noexec");
+    }
+    sandbox.var("TMPDIR", "/no/such");
+    assert_finds(&sandbox.rocmenv("selftest --json").exits(1), "tmpdir", "/no/such");
+    sandbox.settings("[selftest]\nwork_dir = '~/scratch'");
+    assert_fails(&sandbox.rocmenv("selftest --json"), "environment", "home/scratch (from the settings)");
+}

@@ -1,0 +1,54 @@
+//! The stages of `--full`.
+
+use super::*;
+
+const STAGES: [&str; 6] = ["hiprtc", "cmake-package", "cmake-language", "roctx", "opencl", "libraries"];
+
+#[test]
+fn every_stage_passes_on_a_recent_stack_beside_the_systems() {
+    let Some(stack) = lab::forky_opt() else { return };
+    let script = format!("rocmenv selftest {} --full --arch gfx90a --json", stack.display());
+    let Some(run) = Sandbox::new().bash_in("forky", NOBODY, &script) else { return };
+    let run = run.ok().says(&EMULATED["passed ".len()..]);
+    STAGES.into_iter().for_each(|name| assert_stage(&run, name, "passed", ""));
+}
+
+#[test]
+fn every_stage_can_fail() {
+    let Some(stack) = lab::forky_opt() else { return };
+    // The root's changes are private to this run.
+    let script = format!(
+        "cd {}
+        echo 'int broken(); int main() {{ return broken(); }}' >/tmp/driver.c
+        echo 'int broken() {{ return 0; }}' | llvm/bin/clang -x c - -shared -o /tmp/libgone.so
+        llvm/bin/clang /tmp/driver.c -L/tmp -lgone -o bin/MIOpenDriver
+        echo 'int roctxRangePushA() {{ return -1; }} int roctxRangePop() {{ return -1; }}' |
+          llvm/bin/clang -x c - -shared -o lib/librocprofiler-sdk-roctx.so
+        cp /tmp/libgone.so lib/libamdocl64.so
+        printf '#ifdef __HIPCC_RTC__\\n#error spoilt\\n#endif\\n' >>include/hip/hip_version.h
+        for package in hip hip-lang; do echo 'message(FATAL_ERROR spoilt)' >lib/cmake/$package/$package-config.cmake; done
+        rocmenv selftest $PWD --full --arch gfx90a --device none --json",
+        stack.display()
+    );
+    let Some(run) = Sandbox::new().bash_in("forky", 0, &script) else { return };
+    let causes = [
+        "spoilt",
+        "cmake exited",
+        "cmake exited",
+        "roctx returned -1",
+        "AMD's is not among",
+        "bin/MIOpenDriver, is not found",
+    ];
+    STAGES.into_iter().zip(causes).for_each(|(name, cause)| assert_fails(&run, name, cause));
+}
+
+#[test]
+fn what_a_stack_lacks_is_skipped_with_the_reason() {
+    let Some((sandbox, _)) = with_clone() else { return };
+    sandbox.bash("rm -r $CLONE/lib/cmake").ok();
+    let run = sandbox.rocmenv("selftest 5.2.3 --full --json").ok();
+    assert_stage(&run, "hiprtc", "passed", "rocm-5.2.3/include");
+    for (name, part) in STAGES[1..].iter().zip(["hip-config.cmake", "hip-lang-config.cmake", "roctx", "OpenCL"]) {
+        assert_stage(&run, name, "skipped", &format!("the stack has no {part}"));
+    }
+}

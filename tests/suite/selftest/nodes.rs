@@ -1,0 +1,99 @@
+//! Nodes with GPUs, as a mock /sys and /dev show them. The emulator, linked into the program, is their driver.
+
+use rocmenv::emulator::Emulator;
+
+use super::*;
+
+fn node(gpus: &[u32]) -> Option<Sandbox> {
+    lab::as_root()?;
+    let sandbox = sandbox()?;
+    sandbox.settings("");
+    sandbox.folder("sys/devices/system");
+    for (node, version) in (1..).zip(gpus) {
+        let properties = format!(
+            "simd_count 416\nsimd_per_cu 4\ngfx_target_version {version}\nvendor_id 4098\ndrm_render_minor {}\n",
+            127 + node
+        );
+        for folder in ["class/kfd", "devices/virtual/kfd"] {
+            sandbox.write(format!("sys/{folder}/kfd/topology/nodes/{node}/properties"), &properties);
+        }
+        sandbox.write(format!("dev/dri/renderD{}", 127 + node), "");
+        sandbox.write("dev/kfd", "");
+    }
+    sandbox.tree("dev", &["null", "random"]);
+    sandbox.folder("dev/shm");
+    Some(sandbox)
+}
+
+fn give_driver(sandbox: &mut Sandbox) {
+    let emulator = Emulator::install(&sandbox.folder("driver")).unwrap();
+    for (name, value) in emulator.variables(None).into_iter().filter_map(|(name, value)| Some((name, value?))) {
+        match name {
+            "LD_PRELOAD" => sandbox.var("HIPCC_LINK_FLAGS_APPEND", format!("-Wl,--no-as-needed,{}", value.display())),
+            _ => sandbox.var(name, value),
+        };
+    }
+}
+
+fn on(sandbox: &Sandbox, command: &str) -> Run {
+    let mounts = "for real in dev/null dev/random dev/shm sys/devices/system; do mount --rbind /$real $real; done
+        mount --rbind dev /dev; mount --rbind sys /sys";
+    sandbox.bash(&format!("unshare -m bash -ec '{mounts}; {command}'"))
+}
+
+const SELFTEST: &str = "rocmenv selftest system --json";
+
+#[test]
+fn a_usable_gpu_chooses_the_target_and_runs_the_kernel() {
+    let Some(mut sandbox) = node(&[90010]) else { return };
+    give_driver(&mut sandbox);
+    let run = on(&sandbox, SELFTEST).ok();
+    let result = result(&run);
+    assert_eq!((&result["ran_on"], &result["summary"]), (&"gpu".into(), &"passed on 1 GPU (gfx90a)".into()));
+    assert_eq!(result["targets"], serde_json::json!(["gfx90a"]));
+
+    assert_fails(&on(&sandbox, &format!("{SELFTEST} --arch gfx906")), "run", "but the program was built for gfx906");
+}
+
+#[test]
+fn every_visible_gpu_must_run() {
+    let Some(mut sandbox) = node(&[90010, 90010, 90008]) else { return };
+    give_driver(&mut sandbox);
+    let run = on(&sandbox, &format!("HIP_VISIBLE_DEVICES=0,1 {SELFTEST}"));
+    assert_fails(&run, "run", "the driver offers 2 GPUs, but the runtime found 1");
+    assert_eq!(result(&run)["targets"], serde_json::json!(["gfx90a"]));
+}
+
+#[test]
+fn a_mask_that_hides_every_gpu_is_named() {
+    let Some(sandbox) = node(&[90010]) else { return };
+    let run = on(&sandbox, &format!("ROCR_VISIBLE_DEVICES=1 {SELFTEST} --arch gfx90a"));
+    assert_fails(&run, "run", "ROCR_VISIBLE_DEVICES=1 hides every GPU");
+}
+
+#[test]
+fn a_gpu_without_permission_is_emulated_only_on_request() {
+    let Some(sandbox) = node(&[90010]) else { return };
+    let command = format!(
+        "chmod 660 /dev/kfd; setpriv --reuid {NOBODY} --regid {NOBODY} --clear-groups {SELFTEST} --arch gfx90a"
+    );
+    let run = on(&sandbox, &command);
+    assert_fails(&run, "run", "/dev/kfd: it is for members of the group root");
+    assert_eq!(result(&run)["ran_on"], Value::Null);
+    on(&sandbox, &format!("{command} --device emulated")).ok().prints(EMULATED);
+}
+
+#[test]
+fn a_gpu_without_a_driver_fails() {
+    let Some(sandbox) = node(&[]) else { return };
+    for (name, value) in [("vendor", "0x1002"), ("class", "0x038000"), ("device", "0x740f")] {
+        sandbox.write(format!("sys/bus/pci/devices/0000:03:00.0/{name}"), value);
+    }
+    assert_fails(&on(&sandbox, &format!("{SELFTEST} --arch gfx90a")), "run", "the amdgpu driver is not running");
+}
+
+#[test]
+fn a_health_check_fails_without_a_gpu() {
+    let Some(sandbox) = node(&[]) else { return };
+    assert_fails(&on(&sandbox, &format!("{SELFTEST} --arch gfx90a --device gpu")), "run", "this node has no AMD GPU");
+}

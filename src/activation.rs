@@ -89,6 +89,7 @@ impl Activation {
         let changes = transition.activate(&plan, &|path| others.contain(path))?;
 
         warnings.extend(about_the_shell(&transition));
+        warnings.extend(about_loaded_modules(&host.env, settings));
         warnings.extend(about_the_stack(stack, planner.arch));
         warnings.extend(plan.warnings.iter().cloned());
         warnings.extend(about_what_still_wins(stack, &host.env.with(&changes)));
@@ -127,6 +128,15 @@ fn about_the_shell(transition: &Transition) -> Option<String> {
     let root = env.path("ROCM_PATH").filter(|_| transition.previous == State::Inactive)?;
     let is_half = root != Path::new(crate::stack::SYSTEM) && !env.paths("PATH").any(|entry| entry.starts_with(root));
     is_half.then(|| format!("ROCM_PATH was {} without the rest of an activation; it is replaced", root.display()))
+}
+
+/// The module system still counts its module as loaded, and unloading it later would undo parts of this stack.
+fn about_loaded_modules(env: &Env, settings: &Settings) -> Option<String> {
+    let loaded = env.paths("LOADEDMODULES").filter_map(Path::to_str);
+    let modules = shell_words::join(loaded.filter(|module| settings.modules.is_rocm(module)));
+    (!modules.is_empty()).then(|| {
+        format!("a ROCm module is loaded, and is overridden; for a clean shell, first run `module unload {modules}`")
+    })
 }
 
 /// A stack in a shared prefix is not put first on search paths, so the user's entries can outrank it.

@@ -9,6 +9,8 @@ use std::path::Path;
 
 use rustix::fs::{Mode, OFlags};
 
+const TEMPORARY: &str = ".rocmenv-";
+
 /// Opens a regular file, and refuses anything else without waiting for it.
 pub fn open(path: &Path) -> io::Result<File> {
     let file = open_without_blocking(path)?;
@@ -58,11 +60,16 @@ pub fn is_absent(error: &io::Error) -> bool {
 /// Replaces `path` in one step, with a file that everyone may read.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
-    let mut file = tempfile::Builder::new().prefix(".rocmenv-").tempfile_in(folder)?;
+    let mut file = tempfile::Builder::new().prefix(TEMPORARY).tempfile_in(folder)?;
     file.write_all(bytes)?;
     file.as_file().set_permissions(Permissions::from_mode(0o644))?;
     file.persist(path)?;
     Ok(())
+}
+
+/// Whether it is a name that [`write_atomically`] writes under, and that a killed process leaves behind.
+pub fn is_temporary(name: &str) -> bool {
+    name.strip_prefix(TEMPORARY).is_some_and(|rest| rest.len() == 6 && rest.bytes().all(|b| b.is_ascii_alphanumeric()))
 }
 
 fn open_without_blocking(path: &Path) -> io::Result<File> {

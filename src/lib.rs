@@ -19,6 +19,7 @@ pub mod gcc;
 pub mod gpu;
 pub mod host;
 pub mod json;
+pub mod modulefile;
 pub mod opencl;
 pub mod plan;
 pub mod profile;

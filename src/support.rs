@@ -26,7 +26,8 @@ pub enum Content {
 }
 
 impl SupportFolder {
-    pub fn new(base: &Path, label: &str, entries: Vec<(PathBuf, Content)>) -> Self {
+    pub fn new(base: &Path, label: &str, mut entries: Vec<(PathBuf, Content)>) -> Self {
+        entries.sort_by(|a, b| a.0.cmp(&b.0));
         let parts = entries.iter().flat_map(|(name, content)| [name.as_os_str().as_bytes(), content.bytes()]);
         let digest = digest::of(&parts.collect::<Vec<_>>().join(&0));
         Self { path: base.join(format!("{label}-{digest}")), entries }

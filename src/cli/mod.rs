@@ -1,9 +1,13 @@
 //! The command line. Definitions only.
 
+mod modulefile;
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+
+pub use modulefile::Modulefile;
 
 use crate::activation::Options;
 use crate::shell::Shell;
@@ -37,6 +41,9 @@ pub enum Command {
     /// Run one command under a stack
     #[command(after_help = "Example:\n  rocmenv exec 6.2 -- hipcc --offload-arch=gfx90a hello.hip")]
     Exec(Exec),
+    /// Write modulefiles for Lmod or Environment Modules: one on stdout, or a whole tree
+    #[command(after_help = "Example:\n  rocmenv modulefile --all --format lua --output /sw/modulefiles --verify")]
+    Modulefile(Modulefile),
     /// Print the id of the stack that rocmenv has activated; exit with 1 if there is none
     #[command(after_help = "Example:\n  PS1='$(rocmenv current) \\$ '")]
     Current,

@@ -7,6 +7,7 @@ mod exec;
 mod init;
 mod list;
 mod man;
+mod modulefile;
 mod show;
 
 use clap::Parser;
@@ -40,6 +41,7 @@ fn dispatch(command: Command, host: &Host) -> Result<Status> {
         Command::Activate(args) => activate::activate(&args, host),
         Command::Deactivate(output) => activate::deactivate(&output, host),
         Command::Exec(args) => exec::run(&args, host),
+        Command::Modulefile(args) => modulefile::run(&args, host),
         Command::Current => current::run(host),
         Command::Init { target } => init::init(target, host),
         Command::Completions { shell } => init::completions(shell),

@@ -11,7 +11,7 @@ use super::text::Text;
 use crate::plan::FlagList;
 
 /// Options that take a path, joined to them or as the next word.
-const PATH_OPTIONS: [&str; 14] = [
+pub const PATH_OPTIONS: [&str; 14] = [
     "-I",
     "-L",
     "-B",

@@ -14,7 +14,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-pub use flags::{paths_in_flag, words};
+pub use flags::{PATH_OPTIONS, paths_in_flag, words};
 pub use pathlist::{entries, join};
 
 /// A name that every shell takes without quoting.

@@ -13,7 +13,7 @@ pub use template::{Placeholder, Template};
 
 use crate::error::{Error, Result};
 use crate::files;
-use crate::settings::{Settings, document};
+use crate::settings::{Additions, Settings, document};
 
 /// Applies to every activation, before the profiles that were asked for.
 const DEFAULT: &str = "default";
@@ -21,6 +21,7 @@ const DEFAULT: &str = "default";
 const BUILT_IN: &[(&str, &str)] = &[
     (DEFAULT, include_str!("../../profiles/default.toml")),
     ("clang", include_str!("../../profiles/clang.toml")),
+    ("cray", include_str!("../../profiles/cray.toml")),
     ("no-ld-library-path", include_str!("../../profiles/no-ld-library-path.toml")),
 ];
 
@@ -31,6 +32,8 @@ pub struct Profile {
     pub description: String,
     #[serde(default, rename = "rule")]
     pub rules: Vec<Rule>,
+    #[serde(default, rename = "module")]
+    pub modules: Vec<Additions>,
 }
 
 /// The default profile, then the settings' profiles, then those in `requested`.

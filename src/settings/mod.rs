@@ -1,6 +1,7 @@
 //! The settings: the site's files, then the user's, merged into one value.
 
 pub mod document;
+mod modules;
 pub mod pin;
 mod policy;
 
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+pub use modules::{Additions, Modules, is_plain_word};
 pub use policy::{Policy, Standing};
 
 use crate::error::{Error, Result};
@@ -34,6 +36,7 @@ pub struct Settings {
     pub stacks: Vec<DeclaredStack>,
     #[serde(rename = "policy")]
     pub policies: Vec<Policy>,
+    pub modules: Modules,
     /// Every settings file that applies, whether or not it exists, the weakest first.
     #[serde(skip)]
     pub files: Vec<PathBuf>,
@@ -60,9 +63,7 @@ impl TryFrom<String> for StackName {
     type Error = String;
 
     fn try_from(name: String) -> std::result::Result<Self, String> {
-        let is_plain = name.starts_with(|c: char| c.is_ascii_alphanumeric())
-            && name.bytes().all(|b| b.is_ascii_alphanumeric() || b"._-".contains(&b));
-        if is_plain && matches!(Request::parse(name.as_ref()), Request::Name(_)) {
+        if is_plain_word(&name) && matches!(Request::parse(name.as_ref()), Request::Name(_)) {
             Ok(Self(name))
         } else {
             Err(format!("`{name}` cannot name a stack: use a word of letters, digits and `._-` that is not a version"))
@@ -104,6 +105,7 @@ impl Settings {
         self.stacks.splice(..0, later.stacks);
         self.policies.extend(later.policies);
         self.aliases.extend(later.aliases);
+        self.modules.absorb(later.modules);
         self.default_roots = later.default_roots.or(self.default_roots);
         self.default = later.default.or(self.default.take());
         self.arch = later.arch.or(self.arch.take());

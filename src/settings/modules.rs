@@ -1,0 +1,98 @@
+//! What a site says about its modulefiles: the `[modules]` table, and a profile's `[[module]]` tables.
+
+use serde::Deserialize;
+
+use crate::profile::Condition;
+
+const DEFAULT_NAME: &str = "rocm";
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Modules {
+    name: Option<Word>,
+    family: Option<Family>,
+    prerequisites: Vec<String>,
+    conflicts: Vec<String>,
+    lua: Vec<String>,
+    tcl: Vec<String>,
+}
+
+/// What a module holds besides variables.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Additions {
+    pub when: Condition,
+    /// Names of modules, in which `{version}` stands for ROCm's.
+    pub prerequisites: Vec<String>,
+    pub conflicts: Vec<String>,
+    /// Lines that go into the file as they are.
+    pub lua: Vec<String>,
+    pub tcl: Vec<String>,
+}
+
+/// One part of a module's name.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+struct Word(String);
+
+/// It becomes part of a variable's name.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+struct Family(String);
+
+impl Modules {
+    pub fn name(&self) -> &str {
+        self.name.as_ref().map_or(DEFAULT_NAME, |name| &name.0)
+    }
+
+    pub fn family(&self) -> &str {
+        self.family.as_ref().map_or(DEFAULT_NAME, |family| &family.0)
+    }
+
+    pub fn additions(&self) -> Additions {
+        let Self { prerequisites, conflicts, lua, tcl, .. } = self.clone();
+        Additions { when: Condition::default(), prerequisites, conflicts, lua, tcl }
+    }
+
+    /// Whether a loaded module such as `rocm/6.2.4` is a ROCm one, whoever wrote it.
+    pub fn is_rocm(&self, module: &str) -> bool {
+        module.split('/').next().is_some_and(|name| name == DEFAULT_NAME || name == self.name())
+    }
+
+    pub(super) fn absorb(&mut self, later: Self) {
+        self.name = later.name.or(self.name.take());
+        self.family = later.family.or(self.family.take());
+        self.prerequisites.extend(later.prerequisites);
+        self.conflicts.extend(later.conflicts);
+        self.lua.extend(later.lua);
+        self.tcl.extend(later.tcl);
+    }
+}
+
+/// Whether it can be a file's name, a module's name or version, and a word of any shell.
+pub fn is_plain_word(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && text.bytes().all(|b| b.is_ascii_alphanumeric() || b"._-".contains(&b))
+}
+
+impl TryFrom<String> for Word {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        if is_plain_word(&name) {
+            return Ok(Self(name));
+        }
+        Err(format!("`{name}` cannot name a module: use letters, digits and `._-`"))
+    }
+}
+
+impl TryFrom<String> for Family {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        if name.starts_with(|c: char| c.is_ascii_alphabetic()) && is_plain_word(&name) && !name.contains(['.', '-']) {
+            return Ok(Self(name));
+        }
+        Err(format!("`{name}` cannot name a family: use a letter, then letters, digits and `_`"))
+    }
+}

@@ -1,7 +1,7 @@
 //! A module in Lua, for Lmod.
 
 use super::Language;
-use super::module::{Edit, Module, OVER_ACTIVATION};
+use super::module::{Edit, Module, OVER_ACTIVATION, indented};
 use crate::env::PATH_OPTIONS;
 
 pub fn render(module: &Module) -> String {
@@ -41,15 +41,18 @@ fn statement(variable: &str, edit: &Edit) -> String {
         Edit::Unset => format!("pushenv({variable}, false)\n"),
         Edit::Flags { front, back } => format!("add_flags({variable}, {}, {})\n", quoted(front), quoted(back)),
         Edit::Paths { front, back, keeps_defaults } => {
-            let front = front.iter().rev().map(|entry| call("prepend_path", entry));
-            let calls: String = front.chain(back.iter().map(|entry| call("append_path", entry))).collect();
+            let prepends = front.iter().rev().map(|entry| call("prepend_path", entry));
+            let calls: String = prepends.chain(back.iter().map(|entry| call("append_path", entry))).collect();
             if !keeps_defaults {
                 return calls;
             }
+            // A list that is the module's alone ends in an empty entry, and goes with the module.
+            let whole = [&front[..], back].concat().join(":");
             format!(
-                "local was_empty = value({variable}) == \"\"\n{calls}\
-                 if mode() == \"load\" and was_empty then append_path({variable}, \"\") end\n\
-                 if mode() == \"unload\" and value({variable}):match(\"^:*$\") then setenv({variable}, \"\") end\n"
+                "if holds_only({variable}, {}) then\n  {}else\n{}end\n",
+                quoted(&whole),
+                call("setenv", &format!("{whole}:")),
+                indented(&calls, "  ")
             )
         }
     }

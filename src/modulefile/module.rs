@@ -15,7 +15,7 @@ use crate::support::SupportFolder;
 use crate::target::Target;
 
 /// What some module system, in some shell, changes or runs. One file serves them all.
-const UNSAFE_CHARACTERS: &str = "";
+const UNSAFE_CHARACTERS: &str = "\"\\!*?[]{}";
 
 /// What all the modules of one run have in common.
 pub struct Author<'a> {
@@ -188,6 +188,10 @@ impl Module {
 /// The variable that shows an activation, and what loading over one says.
 pub(super) const OVER_ACTIVATION: (&str, &str) =
     (undo::VARIABLE, "warning: rocmenv has a stack active in this shell; deactivate it before loading a ROCm module");
+
+pub(super) fn indented(code: &str, margin: &str) -> String {
+    code.lines().map(|line| format!("{margin}{line}\n")).collect()
+}
 
 fn carried(what: &str, value: &OsStr) -> Result<String> {
     let refuse = |cause: String| {

@@ -1,7 +1,7 @@
 //! A module in Tcl, for Environment Modules and for Lmod.
 
 use super::Language;
-use super::module::{Edit, Module, OVER_ACTIVATION};
+use super::module::{Edit, Module, OVER_ACTIVATION, indented};
 use crate::env::PATH_OPTIONS;
 
 pub fn render(module: &Module) -> String {
@@ -15,14 +15,15 @@ pub fn render(module: &Module) -> String {
     text += &commands("conflict", &module.conflicts);
     text += &commands("prereq", &module.prerequisites);
 
-    text += &format!("\nset own [list {}]\n", module.own.iter().map(|own| quoted(own)).collect::<Vec<_>>().join(" "));
-    text += &format!("set pathVariables {{{}}}\n", module.path_variables.join(" "));
-    text += &format!("set flagVariables {{{}}}\n", module.flag_variables.join(" "));
-    text += &format!("set pathOptions {{{}}}\n\n", PATH_OPTIONS.join(" "));
-    text += concat!(include_str!("code/clean.tcl"), "\n", include_str!("code/test.tcl"));
+    text += concat!("\n", include_str!("code/clean.tcl"), "\n", include_str!("code/test.tcl"));
     if module.has_flags() {
         text += concat!("\n", include_str!("code/flags.tcl"));
     }
+
+    text += &format!("\nset own [list {}]\n", module.own.iter().map(|own| quoted(own)).collect::<Vec<_>>().join(" "));
+    text += &format!("set pathVariables {{{}}}\n", module.path_variables.join(" "));
+    text += &format!("set flagVariables {{{}}}\n", module.flag_variables.join(" "));
+    text += &format!("set pathOptions {{{}}}\n", PATH_OPTIONS.join(" "));
 
     let (variable, warning) = OVER_ACTIVATION;
     text += "\nif {[module-info mode load]} {\n";
@@ -46,11 +47,13 @@ fn statement(variable: &str, edit: &Edit) -> String {
             if !keeps_defaults {
                 return commands;
             }
-            let entries: Vec<String> = front.iter().chain(back).map(|entry| quoted(entry)).collect();
+            // A list that is the module's alone ends in an empty entry, and goes with the module.
+            let whole = [&front[..], back].concat().join(":");
             format!(
-                "set needsDefaults [holdsOnly {variable} [list {}]]\n{commands}\
-                 if {{$needsDefaults}} {{append-path {variable} \"\"}}\n",
-                entries.join(" ")
+                "if {{[holdsOnly {variable} {}]}} {{\n    {}}} else {{\n{}}}\n",
+                quoted(&whole),
+                command("setenv", &format!("{whole}:")),
+                indented(&commands, "    ")
             )
         }
     }
@@ -64,5 +67,5 @@ fn quoted(text: &str) -> String {
         _ => char::from(byte).to_string(),
     };
     let word = format!("\"{}\"", text.bytes().map(escape).collect::<String>());
-    if text.is_ascii() { word } else { format!("[encoding convertfrom {word}]") }
+    if text.is_ascii() { word } else { format!("[fromBytes {word}]") }
 }

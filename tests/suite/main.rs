@@ -2,6 +2,7 @@
 
 mod builds;
 mod layouts;
+mod modules;
 mod opencl;
 mod origins;
 mod profiles;

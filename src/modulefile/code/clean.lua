@@ -1,5 +1,10 @@
 local function value(name) return os.getenv(name) or "" end
 
+local function holds_only(name, entries)
+  local list = value(name):match("^(.-):*$")
+  return list == "" or list == entries
+end
+
 local function is_stack(prefix)
   local is_shared = prefix == "/usr" or prefix == "/usr/local" or prefix == value("HOME")
     or prefix == value("HOME") .. "/.local" or isDir(prefix .. "/conda-meta")

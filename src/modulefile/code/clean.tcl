@@ -1,15 +1,17 @@
 set isLmod [expr {[info exists ::ModuleTool] && $::ModuleTool eq "Lmod"}]
 
+# Lmod takes text as UTF-8, and Environment Modules in the locale's encoding.
+proc fromBytes {bytes} {
+    return [encoding convertfrom [expr {$::isLmod ? "utf-8" : [encoding system]}] $bytes]
+}
+
 proc valueOf {name} {
-    if {[info exists ::env($name)]} {return $::env($name)}
-    return ""
+    if {![info exists ::env($name)]} {return ""}
+    return [fromBytes [encoding convertto $::env($name)]]
 }
 
 proc holdsOnly {name entries} {
-    foreach entry [split [valueOf $name] :] {
-        if {$entry ne "" && $entry ni $entries} {return 0}
-    }
-    return 1
+    return [expr {[string trimright [valueOf $name] :] in [list "" $entries]}]
 }
 
 # Environment Modules would leave an entry that is already there where it is.

@@ -22,7 +22,7 @@ proc addFlags {name front back} {
     }
     if {[regexp {^([^:]+):?[^:]*(.*)} [valueOf __LMOD_STACK_$name] -> top older]} {
         set saved false
-        if {$flags ne ""} {set saved [binary encode base64 [encoding convertto $flags]]}
+        if {$flags ne ""} {set saved [binary encode base64 [encoding convertto utf-8 $flags]]}
         set ::env(__LMOD_STACK_$name) $top:$saved$older
     }
     pushenv $name ""

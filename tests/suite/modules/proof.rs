@@ -1,0 +1,81 @@
+//! Modules and the selftest: kernels that run, `--verify`, `module test`, and the page for sites.
+
+use std::fs;
+
+use super::{System, names_in, read, under_every_system};
+use crate::support::dialect::Dialect;
+use crate::support::dialect::Step::Plain;
+use crate::support::{Sandbox, lab};
+
+under_every_system!(hipcc_builds_a_kernel_that_runs_after_loading);
+
+/// Every shell gets the same variables, as `loading` shows, so the builds are spread over the shells.
+fn hipcc_builds_a_kernel_that_runs_after_loading(system: System) -> Option<()> {
+    let sandbox = Sandbox::with_real_stacks(&["opt", "spack"])?;
+    system.publish(&sandbox, "").ok();
+    let shells = match system {
+        System::LmodLua => [Dialect::Bash, Dialect::Tcsh],
+        System::LmodTcl => [Dialect::Fish, Dialect::Zsh],
+        System::Modules => [Dialect::Tcsh, Dialect::Fish],
+    };
+    for (shell, id) in shells.into_iter().zip(["5.2.3", &sandbox.column("id")[0]]) {
+        let load = format!("module load rocm/{}", id.replace('/', "-"));
+        let (run, _) =
+            system.run(shell, &sandbox, &[Plain(&load), Plain("rocmenv selftest --device emulated --json")])?;
+        let result = &run.ok().json()["results"][0];
+        assert_eq!([&result["stack"], &result["verdict"], &result["ran_on"]], [id, "passed", "emulator"]);
+    }
+    Some(())
+}
+
+#[test]
+fn the_selftest_takes_a_loaded_shell_as_it_stands() {
+    let Some(sandbox) = Sandbox::with_real_stacks(&["opt"]) else { return };
+    sandbox.settings("modules.lua = ['setenv(\"HIP_CLANG_PATH\", \"/nowhere\")']");
+    System::LmodLua.publish(&sandbox, "").ok();
+    let script = "module load rocm/5.2.3; rocmenv selftest --json";
+    System::LmodLua.bash(&sandbox, script).map(|run| run.exits(1).prints("\"failed\"").prints("/nowhere"));
+}
+
+#[test]
+fn module_test_runs_the_selftest_where_rocmenv_is_on_path() {
+    let Some(sandbox) = Sandbox::with_real_stacks(&["opt"]) else { return };
+    let broken = sandbox.stack("6.2.4");
+    System::Modules.publish(&sandbox, "").ok();
+    sandbox.rocmenv(&format!("modulefile {} --format tcl --output tree", broken.display())).ok();
+    let Some(run) = System::Modules.bash(&sandbox, "module test rocm/5.2.3") else { return };
+    run.ok().says("Test result: PASS");
+    System::Modules.bash(&sandbox, "module test rocm/6.2.4").unwrap().exits(1).says("Test result: FAIL");
+    fs::remove_file(sandbox.path("bin/rocmenv")).unwrap();
+    System::Modules.bash(&sandbox, "module test rocm/5.2.3").unwrap().says("rocmenv is not on PATH").omits("PASS");
+}
+
+#[test]
+fn verify_neither_publishes_nor_prunes_a_stack_that_fails() {
+    let (mut sandbox, Some(real)) = (Sandbox::new(), lab::part("opt")) else { return };
+    sandbox.stack("5.0.0");
+    System::LmodLua.publish(&sandbox, "").ok();
+    let before = read(&sandbox, "tree/rocm/5.0.0.lua");
+    sandbox.stack("6.2.4");
+    sandbox.var("ROCMENV_PATH", format!("{}:{}", sandbox.text("opt"), real.display()));
+    let run = System::LmodLua.publish(&sandbox, "--verify --prune --arch gfx90a").exits(1);
+    run.says("ROCm 6.2.4 is not published: it failed the selftest").says("ROCm 5.2.3 passed");
+    assert_eq!(names_in(&sandbox, "tree/rocm"), ["5.0.0.lua", "5.2.3.lua"]);
+    assert_eq!(read(&sandbox, "tree/rocm/5.0.0.lua"), before);
+    assert_eq!(sandbox.rocmenv("modulefile 6.2 --format lua --verify").exits(1).stdout, "");
+}
+
+#[test]
+fn the_page_for_sites_goes_from_a_stack_to_checked_modules() {
+    let (mut sandbox, Some(stack)) = (Sandbox::new(), lab::part("opt/rocm-5.2.3")) else { return };
+    sandbox.link("rocm/5.2.3", stack);
+    let site = sandbox.root.clone();
+    sandbox.unset("ROCMENV_CONFIG").unset("ROCMENV_PATH").var("SW", site);
+    let blocks = include_str!("../../../docs/hpc-sites.md").split("```sh\n").skip(1);
+    let script: String = blocks.map(|block| block.split("```").next().unwrap()).collect();
+
+    let Some(run) = System::LmodLua.bash(&sandbox, &script) else { return };
+    let run = run.ok().prints("modulefiles/rocm/5.2.3.lua").prints("5.2.3/bin/hipcc");
+    assert_eq!(run.stdout.contains("drain this node"), !fs::exists("/dev/kfd").unwrap(), "{run}");
+    assert!(read(&sandbox, "rocm-nightly.xml").contains("<testsuite"));
+}

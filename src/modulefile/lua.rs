@@ -38,7 +38,7 @@ fn statement(variable: &str, edit: &Edit) -> String {
     let call = |function: &str, value: &String| format!("{function}({variable}, {})\n", quoted(value));
     match edit {
         Edit::Set(value) => call("pushenv", value),
-        Edit::Unset => format!("pushenv({variable}, false)\n"),
+        Edit::Unset => format!("clear({variable})\n"),
         Edit::Flags { front, back } => format!("add_flags({variable}, {}, {})\n", quoted(front), quoted(back)),
         Edit::Paths { front, back, keeps_defaults } => {
             let prepends = front.iter().rev().map(|entry| call("prepend_path", entry));

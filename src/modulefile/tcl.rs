@@ -39,7 +39,7 @@ fn statement(variable: &str, edit: &Edit) -> String {
     let command = |command: &str, value: &String| format!("{command} {variable} {}\n", quoted(value));
     match edit {
         Edit::Set(value) => command("setenv", value),
-        Edit::Unset => format!("unsetenv {variable}\n"),
+        Edit::Unset => format!("clear {variable}\n"),
         Edit::Flags { front, back } => format!("addFlags {variable} {} {}\n", quoted(front), quoted(back)),
         Edit::Paths { front, back, keeps_defaults } => {
             let prepends = front.iter().rev().map(|entry| command("putFirst", entry));

@@ -1,5 +1,10 @@
 local function value(name) return os.getenv(name) or "" end
 
+-- In fish, unsetting what is not set would make `module` fail.
+local function clear(name)
+  if os.getenv(mode() == "unload" and "__LMOD_STACK_" .. name or name) then pushenv(name, false) end
+end
+
 local function holds_only(name, entries)
   local list = value(name):match("^(.-):*$")
   return list == "" or list == entries

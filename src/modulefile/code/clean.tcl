@@ -10,6 +10,11 @@ proc valueOf {name} {
     return [fromBytes [encoding convertto $::env($name)]]
 }
 
+# In fish, unsetting what is not set would make `module` fail.
+proc clear {name} {
+    if {[info exists ::env($name)]} {unsetenv $name}
+}
+
 proc holdsOnly {name entries} {
     return [expr {[string trimright [valueOf $name] :] in [list "" $entries]}]
 }

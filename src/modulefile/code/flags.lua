@@ -25,7 +25,8 @@ local function add_flags(name, front, back)
   flags = flags:match("^ *(.-) *$")
   local top, older = value("__LMOD_STACK_" .. name):match("^([^:]+):?[^:]*(.*)")
   if top then
-    posix.setenv("__LMOD_STACK_" .. name, top .. ":" .. (flags == "" and "false" or base64(flags)) .. older, true)
+    local saved = flags ~= "" and ":" .. base64(flags) or older ~= "" and ":false" or ""
+    posix.setenv("__LMOD_STACK_" .. name, top .. saved .. older, true)
   end
   pushenv(name, "")
 end

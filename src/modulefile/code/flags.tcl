@@ -21,9 +21,9 @@ proc addFlags {name front back} {
         return
     }
     if {[regexp {^([^:]+):?[^:]*(.*)} [valueOf __LMOD_STACK_$name] -> top older]} {
-        set saved false
-        if {$flags ne ""} {set saved [binary encode base64 [encoding convertto utf-8 $flags]]}
-        set ::env(__LMOD_STACK_$name) $top:$saved$older
+        set saved [expr {$older eq "" ? "" : ":false"}]
+        if {$flags ne ""} {set saved :[binary encode base64 [encoding convertto utf-8 $flags]]}
+        set ::env(__LMOD_STACK_$name) $top$saved$older
     }
     pushenv $name ""
 }

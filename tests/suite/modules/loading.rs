@@ -62,6 +62,8 @@ fn another_stacks_leftovers_go_as_with_activate(system: System) -> Option<()> {
     run.ok();
     assert_same(&snapshots[1], &snapshots[0], "loaded");
     assert_eq!(snapshots[1]["CXXFLAGS"], "-O2 -DA='b  c' -I../../x");
+    let run = system.bash(&sandbox, "module load rocm; module unload rocm; echo $HSA_PATH $HIP_PLATFORM")?.ok();
+    assert_eq!(run.stdout, if system == System::LmodLua { format!("{named} nvidia\n") } else { "\n".into() });
     Some(())
 }
 

@@ -1,5 +1,6 @@
 //! The command line. Definitions only.
 
+mod doctor;
 mod modulefile;
 
 use std::ffi::OsString;
@@ -7,6 +8,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+pub use doctor::Doctor;
 pub use modulefile::Modulefile;
 
 use crate::activation::Options;
@@ -44,6 +46,11 @@ pub enum Command {
     /// Write modulefiles for Lmod or Environment Modules: one on stdout, or a whole tree
     #[command(after_help = "Example:\n  rocmenv modulefile --all --format lua --output /sw/modulefiles --verify")]
     Modulefile(Modulefile),
+    /// Name the cause of a broken shell, program or build log, and the fix
+    #[command(
+        after_help = "Examples:\n  rocmenv doctor\n  rocmenv doctor --binary ./app\n  make 2>&1 | rocmenv doctor --log -"
+    )]
+    Doctor(Doctor),
     /// Print the id of the stack that rocmenv has activated; exit with 1 if there is none
     #[command(after_help = "Example:\n  PS1='$(rocmenv current) \\$ '")]
     Current,

@@ -78,8 +78,11 @@ impl Publisher<'_> {
                 .hint("remove that file, or write beside it with --force; Lmod then takes the Lua one"));
         }
         let rendered = self.author.render(stack, &version, Some(&self.tree.support_dir))?;
-        rendered.folders.iter().for_each(|folder| self.update.generate(folder));
         let (name, count) = (format!("{version}{}", language.suffix()), self.update.changes.len());
+        if !self.update.may_overwrite {
+            self.refuse_harm(stack, self.files.get(&name), &rendered.text)?;
+        }
+        rendered.folders.iter().for_each(|folder| self.update.generate(folder));
         if self.update.write(self.tree.modules_dir.join(&name), self.files.get(&name), &rendered.text) {
             self.files.insert(name, Found { text: rendered.text, ownership: Ownership::Ours, is_public: true });
         }
@@ -88,6 +91,26 @@ impl Publisher<'_> {
             self.update.warnings.extend(rendered.warnings);
         }
         Ok(())
+    }
+
+    fn refuse_harm(&self, stack: &Stack, old: Option<&Found>, text: &str) -> Result<()> {
+        let rc = self.files.get(modulerc::FILE_NAME).filter(|rc| rc.ownership != Ownership::Ours);
+        let is_unpinned = rc.is_some_and(|rc| !rc.text.contains("default")) && self.default_marker().is_none();
+        match (old, stack.notes.first()) {
+            (None, _) if is_unpinned => Err(Error::new("it could become the default, since .modulerc names none")
+                .hint("name a default there, or let rocmenv replace that file with --force")),
+            // Such as when the store that a Spack build depends on cannot be read tonight.
+            (Some(old), Some(note)) if old.text != text && !stack.missing().is_empty() => {
+                Err(Error::new(format!("a part of it is out of reach: {note}"))
+                    .hint("its module stays as it is; --force writes one for what is left"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn default_marker(&self) -> Option<&'static str> {
+        let chooses = |name, found: &Found| name != ".modulerc.lua" || found.text.contains("default");
+        DEFAULT_MARKERS.into_iter().find(|name| self.files.get(*name).is_some_and(|found| chooses(*name, found)))
     }
 
     /// A published name stays, and a newcomer yields to it.

@@ -133,9 +133,7 @@ impl Publisher<'_> {
 
     fn default(&mut self, previous: &Symbols, before: &BTreeMap<String, Found>, scope: &Scope) -> Option<String> {
         let settings = self.author.settings;
-        let chooses =
-            |name: &&&str| before.get(**name).is_some_and(|f| **name != ".modulerc.lua" || f.text.contains("default"));
-        if let Some(marker) = DEFAULT_MARKERS.iter().find(chooses) {
+        if let Some(marker) = self.default_marker() {
             let path = self.tree.modules_dir.join(marker);
             let warning = format!("{} chooses the default, so `default` in the settings does not", path.display());
             self.update.warnings.extend(settings.default.is_some().then_some(warning));
@@ -168,6 +166,8 @@ impl Publisher<'_> {
             let path = self.tree.modules_dir.join(name);
             match Presence::of(&module, stacks, skipped) {
                 Presence::Found => {}
+                // A module such as `system` outlives its stack's upgrade.
+                Presence::Gone if stacks.iter().any(|s| s.hash == module.hash && module_of(name) == Some(&s.id)) => {}
                 Presence::Unknown(doubt) => self.update.warnings.push(format!("{} stays: {doubt}", path.display())),
                 Presence::Gone if !scope.prune && !scope.check => {
                     self.update.warnings.push(format!("the stack of {} is gone; --prune removes it", path.display()));

@@ -218,8 +218,8 @@ fn a_site_adds_prerequisites_conflicts_and_lines(system: System) -> Option<()> {
         export MODULES_AUTO_HANDLING=0
         module load rocm || echo needs amd
         module load amd cuda; module load rocm || echo minds cuda
-        module unload cuda; module load rocm; echo "$SITE"; env | grep -c _FAMILY_GPUSDK=rocm"#;
-    system.bash(&sandbox, script)?.ok().prints("needs amd\nminds cuda\nyes\n");
+        module unload cuda; module load rocm; echo "$SITE"; env | grep _FAMILY_GPUSDK="#;
+    system.bash(&sandbox, script)?.ok().prints("needs amd\nminds cuda\nyes\n").prints("GPUSDK=rocm");
     Some(())
 }
 

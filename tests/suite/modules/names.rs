@@ -107,6 +107,10 @@ fn a_sites_own_default_is_kept() {
     let Some(roots) = System::Modules.roots(&sandbox, "rocm") else { return };
     assert_eq!(roots, ["by-hand"]);
 
+    sandbox.write("tree/rocm/.modulerc", "#%Module\n");
+    sandbox.stack("7.0.0");
+    System::Modules.publish(&sandbox, "").exits(1).says("it could become the default").omits("wrote");
+
     fs::remove_file(sandbox.path("tree/rocm/.modulerc")).unwrap();
     sandbox.link("tree/rocm/default", "5.7.1");
     sandbox.settings("default = '6'");

@@ -40,7 +40,7 @@ fn the_selftest_takes_a_loaded_shell_as_it_stands() {
 #[test]
 fn module_test_runs_the_selftest_where_rocmenv_is_on_path() {
     let Some(sandbox) = Sandbox::with_real_stacks(&["opt"]) else { return };
-    let broken = sandbox.stack("6.2.4");
+    let broken = sandbox.stack_at("broken", "6.2.4");
     System::Modules.publish(&sandbox, "").ok();
     sandbox.rocmenv(&format!("modulefile {} --format tcl --output tree", broken.display())).ok();
     let Some(run) = System::Modules.bash(&sandbox, "module test rocm/5.2.3") else { return };
@@ -74,6 +74,7 @@ fn the_page_for_sites_goes_from_a_stack_to_checked_modules() {
     let blocks = include_str!("../../../docs/hpc-sites.md").split("```sh\n").skip(1);
     let script: String = blocks.map(|block| block.split("```").next().unwrap()).collect();
 
+    // The health check asks for a real GPU, and so must fail on a node without one.
     let Some(run) = System::LmodLua.bash(&sandbox, &script) else { return };
     let run = run.ok().prints("modulefiles/rocm/5.2.3.lua").prints("5.2.3/bin/hipcc");
     assert_eq!(run.stdout.contains("drain this node"), !fs::exists("/dev/kfd").unwrap(), "{run}");

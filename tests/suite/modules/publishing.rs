@@ -157,6 +157,16 @@ fn prune_does_not_take_out_of_reach_for_gone() {
 }
 
 #[test]
+fn a_module_is_not_cut_down_while_its_upstream_store_is_away() {
+    let Some(mut sandbox) = Sandbox::with_real_stacks(&["spack-downstream", "spack-upstream"]) else { return };
+    Modules.publish(&sandbox, "").ok();
+    let before = state(&sandbox);
+    sandbox.var("ROCMENV_PATH", lab::part("spack-downstream").unwrap());
+    Modules.publish(&sandbox, "--prune").exits(1).says("a part of it is out of reach");
+    assert_eq!(state(&sandbox), before);
+}
+
+#[test]
 fn a_killed_run_leaves_every_module_old_or_new() {
     let (sandbox, Some(strace)) = (Sandbox::new(), lab::tool("strace")) else { return };
     let names = ["6.0.0", "6.1.0", "6.2.4"];

@@ -5,7 +5,9 @@ use std::fs;
 use super::{System, names_in, read, under_every_system};
 use crate::support::dialect::Dialect;
 use crate::support::dialect::Step::Plain;
-use crate::support::{Sandbox, lab};
+use crate::support::{Sandbox, lab, pages};
+
+const PAGE: &str = "docs/hpc-sites.md";
 
 under_every_system!(hipcc_builds_a_kernel_that_runs_after_loading);
 
@@ -71,12 +73,22 @@ fn the_page_for_sites_goes_from_a_stack_to_checked_modules() {
     sandbox.link("rocm/5.2.3", stack);
     let site = sandbox.root.clone();
     sandbox.unset("ROCMENV_CONFIG").unset("ROCMENV_PATH").var("SW", site);
-    let blocks = include_str!("../../../docs/hpc-sites.md").split("```sh\n").skip(1);
-    let script: String = blocks.map(|block| block.split("```").next().unwrap()).collect();
-
+    let script = pages::fenced(PAGE, "sh").join("\n");
     // The health check asks for a real GPU, and so must fail on a node without one.
     let Some(run) = System::LmodLua.bash(&sandbox, &script) else { return };
     let run = run.ok().prints("modulefiles/rocm/5.2.3.lua").prints("5.2.3/bin/hipcc");
     assert_eq!(run.stdout.contains("drain this node"), !fs::exists("/dev/kfd").unwrap(), "{run}");
     assert!(read(&sandbox, "rocm-nightly.xml").contains("<testsuite"));
+}
+
+#[test]
+fn the_pages_settings_give_a_module_that_loads() {
+    let sandbox = Sandbox::new();
+    sandbox.stack("6.2.4");
+    sandbox.settings(&pages::fenced(PAGE, "toml").concat());
+    sandbox.write("tree/amd/6.2.4", "#%Module\n");
+    for system in [System::Modules, System::LmodLua] {
+        system.publish(&sandbox, "").ok();
+        system.bash(&sandbox, "module load amd rocm; env").map(|run| run.ok().prints("_FAMILY_GPUSDK=rocm"));
+    }
 }

@@ -105,9 +105,14 @@ impl Shell {
 
 /// Single-quotes `value`, writing the bytes for which `escape` has something as it says.
 fn single_quoted(value: &OsStr, escape: impl Fn(u8) -> Option<&'static str>) -> Vec<u8> {
-    let bytes = value
-        .as_encoded_bytes()
-        .iter()
-        .flat_map(|byte| escape(*byte).map_or(std::slice::from_ref(byte), str::as_bytes));
-    b"'".iter().chain(bytes).chain(b"'").copied().collect()
+    let mut quoted = Vec::with_capacity(value.len() + 2);
+    quoted.push(b'\'');
+    for &byte in value.as_encoded_bytes() {
+        match escape(byte) {
+            Some(escaped) => quoted.extend(escaped.bytes()),
+            None => quoted.push(byte),
+        }
+    }
+    quoted.push(b'\'');
+    quoted
 }

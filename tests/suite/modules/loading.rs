@@ -157,16 +157,18 @@ fn help_and_listings_are_clean(system: System) -> Option<()> {
     Some(())
 }
 
-/// `module lint` is a front for Nagelfar, which Debian does not package, so even CI may skip it.
+/// With tclint behind it: Debian does not package Nagelfar, its usual linter. Paths make lines long.
 #[test]
-#[ignore = "needs nagelfar.tcl on PATH"]
 fn module_lint_is_clean() {
+    let Some(linter) = lab::tool("tclint") else { return };
     let sandbox = Sandbox::new();
     stack_with_opencl(&sandbox, "6.2.4");
     System::Modules.publish(&sandbox, "--gcc 12").ok();
-    let Some(linter) = lab::tool("nagelfar.tcl") else { return };
-    let script = format!("module config tcl_linter {}; module lint rocm/6.2.4", linter.display());
-    System::Modules.bash(&sandbox, &script).map(|run| run.ok().omits("ERROR").omits("WARNING"));
+    let lint = format!("module config tcl_linter '{} --ignore line-length'; module lint", linter.display());
+    let Some(run) = System::Modules.bash(&sandbox, &lint) else { return };
+    run.ok().is_quiet();
+    let broken = format!("echo 'if {{' >> $(module path rocm/6.2.4); {lint}");
+    System::Modules.bash(&sandbox, &broken).unwrap().says("syntax error");
 }
 
 fn awkward_paths_come_through_as_text(system: System) -> Option<()> {

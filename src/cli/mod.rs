@@ -1,6 +1,7 @@
 //! The command line. Definitions only.
 
 mod doctor;
+mod modulefile;
 mod selftest;
 
 use std::ffi::OsString;
@@ -9,6 +10,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 pub use doctor::Doctor;
+pub use modulefile::Modulefile;
 pub use selftest::Selftest;
 
 use crate::activation::Options;
@@ -45,6 +47,9 @@ pub enum Command {
     Exec(Exec),
     /// Compile, inspect and run a HIP program, on an emulated GPU if the node has none
     Selftest(Selftest),
+    /// Write modulefiles for Lmod or Environment Modules: one on stdout, or a whole tree
+    #[command(after_help = "Example:\n  rocmenv modulefile --all --format lua --output /sw/modulefiles --verify")]
+    Modulefile(Modulefile),
     /// Name the cause of a broken shell, program or build log, and the fix
     #[command(
         after_help = "Examples:\n  rocmenv doctor\n  rocmenv doctor --binary ./app\n  make 2>&1 | rocmenv doctor --log -"

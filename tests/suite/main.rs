@@ -5,6 +5,7 @@ mod cluster;
 mod install;
 mod layouts;
 mod manual;
+mod modules;
 mod opencl;
 mod origins;
 mod profiles;

@@ -1,7 +1,9 @@
 //! Tests of the built command. They are one program, so that they link once and share the cores.
 
 mod builds;
+mod doctor;
 mod layouts;
+mod loader;
 mod opencl;
 mod origins;
 mod profiles;

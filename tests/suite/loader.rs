@@ -12,43 +12,33 @@ use rocmenv::binary::elf::{Elf, VersionNeed};
 use rocmenv::binary::loader::{Library, Loader, MissingVersion, Outcome, Resolution, Setting, Source};
 use rocmenv::target::Target;
 
+use crate::support::{Run, Sandbox, lab};
+
 const RPATH: &str = "-Wl,--disable-new-dtags,-rpath";
 const RUNPATH: &str = "-Wl,--enable-new-dtags,-rpath";
 const LDCONFIG: &str = "/sbin/ldconfig";
 
-/// A folder to build and run in, or the end of the test if a tool is missing.
-macro_rules! lab {
-    ($($tool:expr),*) => {{
-        if let Some(tool) = [$($tool),*].into_iter().find(|tool| which::which(tool).is_err()) {
-            assert!(std::env::var("CI").as_deref() != Ok("true"), "{tool} is missing");
-            return eprintln!("skipped: {tool} is missing");
-        }
-        Lab::new()
-    }};
-}
-
-struct Lab {
-    root: PathBuf,
-    _folder: tempfile::TempDir,
-}
+/// A folder to build and run in.
+struct Lab(Sandbox);
 
 impl Lab {
-    fn new() -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let lab = Self { root: folder.path().canonicalize().unwrap(), _folder: folder };
+    fn with(tools: &[&str]) -> Option<Self> {
+        tools.iter().try_for_each(|tool| lab::tool(tool).map(drop))?;
+        let lab = Self(Sandbox::new());
         lab.write("code.c", "int f(void) { return 0; }");
         lab.write("main.c", "int main(void) { return 0; }");
-        lab
+        Some(lab)
     }
 
+    /// Makes the folder that the file goes into.
     fn path(&self, name: &str) -> PathBuf {
-        let path = self.root.join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        let path = self.0.path(name);
+        self.0.folder(path.parent().unwrap());
         path
     }
 
     fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        fs::write(self.path(name), bytes).unwrap();
+        self.0.write(name, bytes);
     }
 
     fn copy(&self, from: &str, to: &str) {
@@ -57,8 +47,7 @@ impl Lab {
 
     fn run(&self, line: &str) {
         let mut words = line.split_whitespace();
-        let output = Command::new(words.next().unwrap()).args(words).current_dir(&self.root).output().unwrap();
-        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+        Run::of(self.0.command(words.next().unwrap()).args(words)).ok();
     }
 
     fn library(&self, name: &str, flags: &str) {
@@ -71,11 +60,16 @@ impl Lab {
     }
 
     fn start(&self, program: &str, variables: &[(&str, &str)]) -> Output {
-        Command::new(self.path(program)).env_clear().envs(variables.to_vec()).current_dir(&self.root).output().unwrap()
+        Command::new(self.path(program))
+            .env_clear()
+            .envs(variables.to_vec())
+            .current_dir(&self.0.root)
+            .output()
+            .unwrap()
     }
 
     fn setting(&self, library_path: &str, preload: &str) -> Setting {
-        Setting::new(&self.root, Some(OsStr::new(library_path)), Some(OsStr::new(preload)))
+        Setting::new(&self.0.root, Some(OsStr::new(library_path)), Some(OsStr::new(preload)))
     }
 
     fn compare(&self, library_path: &str) -> Resolution {
@@ -93,7 +87,7 @@ impl Lab {
         let trace = String::from_utf8(self.start(program, &variables).stdout).unwrap();
         let lines = trace.lines().filter(|line| line.starts_with('\t') && !line.contains("linux-vdso"));
         let real =
-            lines.filter_map(|line| Some(self.root.join(line.rsplit_once(" (0x")?.0.rsplit([' ', '\t']).next()?)));
+            lines.filter_map(|line| Some(self.0.root.join(line.rsplit_once(" (0x")?.0.rsplit([' ', '\t']).next()?)));
         let interpreter = ours.libraries[0].path().unwrap();
         let real: Vec<_> = real.filter(|path| path != interpreter).collect();
         assert_eq!(ours.libraries[1..].iter().filter_map(Library::path).collect::<Vec<_>>(), real, "{trace}");
@@ -119,7 +113,7 @@ fn variable(entry: &str) -> Option<Source> {
 
 #[test]
 fn rpath_comes_before_the_variable_and_runpath_after_it() {
-    let lab = lab!("gcc");
+    let Some(lab) = Lab::with(&["gcc"]) else { return };
     lab.library("own/liba.so", "");
     lab.copy("own/liba.so", "other/liba.so");
     let (of, entry) = (lab.path("app"), "$ORIGIN/own");
@@ -132,7 +126,7 @@ fn rpath_comes_before_the_variable_and_runpath_after_it() {
 
 #[test]
 fn rpath_is_inherited_until_a_runpath_and_runpath_never_is() {
-    let lab = lab!("gcc");
+    let Some(lab) = Lab::with(&["gcc"]) else { return };
     lab.library("lib/libb.so", "");
     lab.library("lib/liba.so", "lib/libb.so");
     lab.program(&format!("lib/liba.so {RUNPATH},lib"));
@@ -147,7 +141,7 @@ fn rpath_is_inherited_until_a_runpath_and_runpath_never_is() {
 
 #[test]
 fn the_shallowest_need_decides_for_all() {
-    let lab = lab!("gcc");
+    let Some(lab) = Lab::with(&["gcc"]) else { return };
     lab.library("deep/libhsa.so", "");
     lab.copy("deep/libhsa.so", "shallow/libhsa.so");
     lab.library("lib/libtransport.so", &format!("deep/libhsa.so {RUNPATH},deep"));
@@ -164,7 +158,7 @@ fn the_shallowest_need_decides_for_all() {
 
 #[test]
 fn one_file_under_two_names_loads_once() {
-    let lab = lab!("gcc");
+    let Some(lab) = Lab::with(&["gcc"]) else { return };
     lab.library("lib/liba.so", "");
     lab.library("lib/libb.so", "");
     lab.program("lib/liba.so lib/libb.so");
@@ -175,7 +169,7 @@ fn one_file_under_two_names_loads_once() {
 
 #[test]
 fn the_variable_takes_semicolons_empty_entries_and_tokens() {
-    let lab = lab!("gcc");
+    let Some(lab) = Lab::with(&["gcc"]) else { return };
     lab.library("liba.so", "");
     lab.program("liba.so");
     lab.copy("liba.so", "x/liba.so");
@@ -194,7 +188,7 @@ fn the_variable_takes_semicolons_empty_entries_and_tokens() {
 
 #[test]
 fn origin_follows_a_link_to_a_program_but_not_to_a_library() {
-    let lab = lab!("gcc");
+    let Some(lab) = Lab::with(&["gcc"]) else { return };
     lab.library("real/libb.so", "");
     lab.library("real/liba.so", &format!("real/libb.so {RUNPATH},$ORIGIN"));
     lab.program(&format!("real/liba.so {RUNPATH},$ORIGIN/view"));
@@ -206,7 +200,7 @@ fn origin_follows_a_link_to_a_program_but_not_to_a_library() {
 
 #[test]
 fn a_preload_stands_in_by_its_soname_and_a_missing_one_is_passed_over() {
-    let lab = lab!("gcc");
+    let Some(lab) = Lab::with(&["gcc"]) else { return };
     lab.library("lib/liba.so", "");
     lab.copy("lib/liba.so", "other/renamed.so");
     lab.program("lib/liba.so");
@@ -217,7 +211,7 @@ fn a_preload_stands_in_by_its_soname_and_a_missing_one_is_passed_over() {
 
 #[test]
 fn another_machines_file_is_skipped_and_a_bad_one_ends_the_search() {
-    let lab = lab!("gcc");
+    let Some(lab) = Lab::with(&["gcc"]) else { return };
     lab.library("good/liba.so", "");
     lab.program("good/liba.so");
     let good = fs::read(lab.path("good/liba.so")).unwrap();
@@ -233,7 +227,7 @@ fn another_machines_file_is_skipped_and_a_bad_one_ends_the_search() {
 
 #[test]
 fn the_cpus_best_level_is_taken_from_a_folder_and_from_the_cache() {
-    let lab = lab!("gcc", LDCONFIG);
+    let Some(lab) = Lab::with(&["gcc", "ldconfig"]) else { return };
     lab.library("lib/liba.so", "");
     lab.program("lib/liba.so");
     (2..=4).for_each(|level| lab.copy("lib/liba.so", &format!("lib/glibc-hwcaps/x86-64-v{level}/liba.so")));
@@ -250,7 +244,7 @@ fn the_cpus_best_level_is_taken_from_a_folder_and_from_the_cache() {
 
 #[test]
 fn the_cache_comes_before_the_default_folders_and_nodefaultlib_forbids_both() {
-    let lab = lab!("gcc");
+    let Some(lab) = Lab::with(&["gcc"]) else { return };
     lab.program("");
     assert_eq!(source(&lab.compare(""), "libc.so.6"), Some(Source::Cache));
     let mut uncached = Loader::new(Setting { cache_file: lab.path("absent"), ..lab.setting("", "") });
@@ -261,7 +255,7 @@ fn the_cache_comes_before_the_default_folders_and_nodefaultlib_forbids_both() {
 
 #[test]
 fn a_missing_symbol_version_names_the_copy_and_who_needs_it() {
-    let lab = lab!("gcc");
+    let Some(lab) = Lab::with(&["gcc"]) else { return };
     for version in ["NEW", "OLD"] {
         lab.write("versions", format!("{version} {{ global: f; }};"));
         lab.library(&format!("{version}/liba.so"), "-Wl,--version-script,versions");
@@ -289,7 +283,7 @@ fn a_missing_symbol_version_names_the_copy_and_who_needs_it() {
 
 #[test]
 fn dlopen_searches_as_its_caller_would() {
-    let lab = lab!("gcc");
+    let Some(lab) = Lab::with(&["gcc"]) else { return };
     lab.library("program/libcomgr.so", "");
     lab.copy("program/libcomgr.so", "own/libcomgr.so");
     let code = "#define _GNU_SOURCE\n#include <link.h>\n#include <dlfcn.h>\n#include <stdio.h>\nint f(void) {
@@ -309,7 +303,7 @@ fn dlopen_searches_as_its_caller_would() {
 
 #[test]
 fn targets_are_read_back_from_hipccs_output() {
-    let lab = lab!("hipcc", "objcopy");
+    let Some(lab) = Lab::with(&["hipcc", "objcopy"]) else { return };
     let kernel = |name| format!("#include <hip/hip_runtime.h>\n__global__ void {name}(int *p) {{ *p = 1; }}\n");
     lab.write("a.hip", kernel("a") + "int main() {}");
     lab.write("b.hip", kernel("b"));

@@ -1,0 +1,69 @@
+//! No false findings.
+
+use super::Machine;
+
+const SPACK: [&str; 4] = ["spack", "spack-opaque", "spack-upstream", "spack-downstream"];
+
+fn every_stack_is_healthy(machine: &Machine, at_least: usize) {
+    let listing = machine.run("rocmenv list --json").ok().json();
+    let stacks = listing["stacks"].as_array().unwrap();
+    assert!(stacks.len() >= at_least, "{listing:#}");
+    for stack in stacks {
+        let id = stack["id"].as_str().unwrap();
+        let activated = ["", "--profile no-ld-library-path,clang --gcc g++"]
+            .map(|more| (format!("use {id} {more}"), String::new()));
+        for (setup, arguments) in activated.into_iter().chain([(String::new(), format!("{id} --arch gfx90a"))]) {
+            let diagnosis = machine.doctor(&setup, &arguments);
+            assert_eq!(diagnosis.run.json()["stack"]["id"], id);
+            match stack["origin"].as_str() {
+                Some("conda") => diagnosis.only("warning missing-library", &["partial", "HIP's headers"]),
+                _ => diagnosis.is_clean(),
+            };
+        }
+    }
+    // With nothing activated, all that there is to say is that no target is set.
+    machine.doctor("", "").only("warning gpu-target", &["HCC_AMDGPU_TARGET"]).advises("--arch");
+}
+
+#[test]
+fn on_this_machine() {
+    let Some(machine) = Machine::real(&SPACK) else { return };
+    every_stack_is_healthy(&machine, 7);
+}
+
+#[test]
+fn on_trixie() {
+    let Some(machine) = Machine::root("trixie") else { return };
+    every_stack_is_healthy(&machine, 1);
+}
+
+#[test]
+fn on_forky() {
+    let Some(machine) = Machine::root("forky") else { return };
+    every_stack_is_healthy(&machine, 2);
+}
+
+#[test]
+fn what_only_looks_like_a_fault_is_left_alone() {
+    let Some(machine) = Machine::real(&[]) else { return };
+    machine.sandbox.link("rocm", crate::support::lab::part("opt/rocm-5.2.3").unwrap());
+    machine.sandbox.script("wrappers/hipcc", "#!/bin/sh\n");
+    machine.sandbox.script("cuda/nvcc", "#!/bin/sh\n");
+    for harmless in [
+        "ROCM_PATH=$PWD/rocm HIP_PATH=$PWD/rocm/ LD_LIBRARY_PATH=$PWD/rocm/lib",
+        "PATH=$PWD/wrappers:$PWD/cuda:/gone:$PATH",
+        "LD_LIBRARY_PATH=$LD_LIBRARY_PATH:$CONDA/lib:/gone",
+        "CPATH=/usr/include LLVM_PATH=/usr/lib/llvm-15 HIPCXX=clang++",
+        "ROCR_VISIBLE_DEVICES=2,3 HIP_VISIBLE_DEVICES=1 HSA_OVERRIDE_GFX_VERSION=9.0.10 HSA_XNACK=1",
+        "TMP=/gone OCL_ICD_VENDORS=",
+    ] {
+        machine.doctor(&format!("use 5.2.3; export {harmless}"), "").is_clean();
+    }
+}
+
+#[test]
+fn a_machine_with_no_stack_is_examined_all_the_same() {
+    let machine = Machine::fake(&[]);
+    assert!(machine.doctor("", "").is_clean().run.json()["stack"].is_null());
+    machine.cures("export ROCM_PATH=/gone", "", "error stale-variable", &["ROCM_PATH"]);
+}

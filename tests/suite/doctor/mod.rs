@@ -1,0 +1,168 @@
+//! `doctor`. A fault is made with the real tools where it can be, and its fix is pasted back into the shell.
+
+mod binaries;
+mod faults;
+mod healthy;
+mod kinds;
+mod logs;
+mod nodes;
+mod reports;
+
+use serde_json::Value;
+
+use crate::support::{Run, Sandbox, lab};
+
+const HELLO: &str = "#include <hip/hip_runtime.h>
+__global__ void fill(int *p) { *p = 1; }
+int main() { int version; return hipRuntimeGetVersion(&version); }
+";
+const COMPILE: &str = "hipcc --offload-arch=gfx90a -O0 -c hello.hip";
+/// `use STACK [OPTION]...` activates, and `$OPT` and `$CONDA` are the lab's stacks.
+const PRELUDE: &str = r#"use() { eval "$(rocmenv activate --arch gfx90a "$@" 2>/dev/null)"; }"#;
+const NOBODY: u32 = 4321;
+
+/// A machine to run scripts on.
+struct Machine {
+    sandbox: Sandbox,
+    place: Place,
+}
+
+enum Place {
+    Here,
+    /// In a root of the lab, as its administrator.
+    Root(&'static str),
+    /// Here, as this user, after these commands have run in a private mount namespace.
+    Mounted(u32, String),
+}
+
+/// What `doctor --json` said.
+struct Diagnosis {
+    findings: Vec<Value>,
+    run: Run,
+}
+
+impl Machine {
+    /// With the distribution's stack, the lab's `opt` and `conda`, and `more` of its parts.
+    fn real(more: &[&str]) -> Option<Self> {
+        let mut sandbox = Sandbox::with_real_stacks(&[&["opt", "conda-6.3.3"], more].concat())?;
+        sandbox.var("OPT", lab::part("opt/rocm-5.2.3")?).var("CONDA", lab::part("conda-6.3.3")?);
+        Some(Self::new(sandbox, Place::Here))
+    }
+
+    /// With stacks of empty files.
+    fn fake(versions: &[&str]) -> Self {
+        let sandbox = Sandbox::new();
+        versions.iter().for_each(|version| drop(sandbox.stack(version)));
+        for version in versions {
+            sandbox.script(format!("opt/rocm-{version}/bin/hipcc"), "");
+        }
+        Self::new(sandbox, Place::Here)
+    }
+
+    fn root(name: &'static str) -> Option<Self> {
+        lab::as_root().and(lab::part(name))?;
+        let mut sandbox = Sandbox::new();
+        sandbox.var("OPT", lab::forky_opt()?);
+        Some(Self::new(sandbox, Place::Root(name)))
+    }
+
+    fn new(sandbox: Sandbox, place: Place) -> Self {
+        sandbox.write("hello.hip", HELLO);
+        Self { sandbox, place }
+    }
+
+    fn mounted(self, user: u32, mounts: &str) -> Option<Self> {
+        lab::as_root()?;
+        Some(Self { place: Place::Mounted(user, mounts.to_owned()), ..self })
+    }
+
+    fn run(&self, script: &str) -> Run {
+        let script = format!("{PRELUDE}\n{script}");
+        match &self.place {
+            Place::Here => self.sandbox.bash(&script),
+            Place::Root(name) => self.sandbox.bash_in(name, 0, &script).unwrap(),
+            Place::Mounted(user, mounts) => {
+                let shell =
+                    format!("setpriv --reuid {user} --regid {user} --clear-groups bash -euo pipefail -c \"$0\"");
+                let outer = format!("{mounts}\nexec {shell}");
+                Run::of(self.sandbox.command("unshare").args(["--mount", "bash", "-euc", &outer, &script]))
+            }
+        }
+    }
+
+    #[track_caller]
+    fn doctor(&self, setup: &str, arguments: &str) -> Diagnosis {
+        // After a last command, bash stays the parent and so is the shell that fixes are written for.
+        let run = self.run(&format!("{setup}\nrocmenv doctor --json {arguments} || exit"));
+        let findings = run.json()["findings"].as_array().unwrap().clone();
+        let has_error = findings.iter().any(|finding| finding["severity"] == "error");
+        Diagnosis { run: run.exits(has_error.into()), findings }
+    }
+
+    /// The only finding after `setup` is `expected`, and its fix leaves none. Returns the script that ends in the fix.
+    #[track_caller]
+    fn cures(&self, setup: &str, arguments: &str, expected: &str, evidence: &[&str]) -> String {
+        let cured = format!("{setup}\n{}", self.doctor(setup, arguments).only(expected, evidence).command());
+        self.doctor(&cured, arguments).is_clean();
+        cured
+    }
+
+    /// As [`Self::cures`]. Also, `probe` fails with `symptom`, `--log` gives the same fix, and then `probe` works.
+    #[track_caller]
+    fn shows_and_cures(&self, setup: &str, (probe, symptom): (&str, &str), expected: &str, evidence: &[&str]) {
+        self.run(&format!("{setup}\nif {{ {probe}; }} >log 2>&1; then exit 3; fi; cat log")).ok().prints(symptom);
+        let cured = self.cures(setup, "", expected, evidence);
+        let from_log = self.doctor(setup, "--log log").only(expected, evidence).command();
+        assert!(cured.ends_with(&from_log), "{from_log}");
+        self.run(&format!("{cured}\n{probe}")).ok();
+    }
+}
+
+impl Diagnosis {
+    /// Each finding as `error stale-variable`.
+    fn titles(&self) -> Vec<String> {
+        let title = |finding: &Value| ["severity", "kind"].map(|key| finding[key].as_str().unwrap()).join(" ");
+        self.findings.iter().map(title).collect()
+    }
+
+    #[track_caller]
+    fn are(self, expected: &[&str]) -> Self {
+        assert_eq!(self.titles(), expected, "{}", self.run);
+        self
+    }
+
+    #[track_caller]
+    fn is_clean(self) -> Self {
+        self.are(&[])
+    }
+
+    #[track_caller]
+    fn only(self, expected: &str, evidence: &[&str]) -> Self {
+        self.are(&[expected]).names(evidence)
+    }
+
+    /// The first finding's message holds each piece of evidence.
+    #[track_caller]
+    fn names(self, evidence: &[&str]) -> Self {
+        for text in evidence {
+            assert!(
+                self.findings[0]["message"].as_str().unwrap().contains(text),
+                "`{text}` is not named: {}",
+                self.run
+            );
+        }
+        self
+    }
+
+    #[track_caller]
+    fn advises(self, text: &str) {
+        assert_eq!(self.findings[0]["fix_is_command"], false, "{}", self.run);
+        assert!(self.findings[0]["fix"].as_str().unwrap().contains(text), "{}", self.run);
+    }
+
+    #[track_caller]
+    fn command(&self) -> String {
+        assert_eq!(self.findings[0]["fix_is_command"], true, "{}", self.run);
+        self.findings[0]["fix"].as_str().unwrap().to_owned()
+    }
+}

@@ -1,9 +1,13 @@
 //! Tests of the built command. They are one program, so that they link once and share the cores.
 
 mod builds;
+mod cluster;
 mod doctor;
+mod install;
+mod layouts;
 mod layouts;
 mod loader;
+mod manual;
 mod opencl;
 mod origins;
 mod profiles;

@@ -3,7 +3,9 @@
 pub mod dialect;
 pub mod fake;
 pub mod lab;
+pub mod pages;
 mod queries;
+pub mod release;
 mod run;
 mod sandbox;
 

@@ -70,7 +70,7 @@ pub fn examine(exam: &Examination, file: &Path, node: Option<&Node>) -> Result<B
     let file: &Path = &PathBuf::from_iter(exam.working_dir.join(file).components());
     let code = GpuCode::read(file)?;
     // An object file or a bare bundle loads nothing.
-    let resolution = match Elf::read(file) {
+    let mut resolution = match Elf::read(file) {
         Err(ReadError::NotElf(_)) => Resolution::default(),
         Ok(elf) if elf.needed.is_empty() => Resolution::default(),
         read => read.and_then(|_| resolve(&mut exam.loader_for(exam.env), file))?,
@@ -91,8 +91,12 @@ pub fn examine(exam: &Examination, file: &Path, node: Option<&Node>) -> Result<B
     };
     let node_targets = node.map(|node| targets::of_node(exam, node)).unwrap_or_default();
     let site_targets = exam.settings.arch.clone().unwrap_or_else(|| targets::asked_for(exam.env));
-    let mut findings = libraries::load_failures(exam, std::slice::from_ref(&resolution), Severity::Error, &cure);
-    findings.extend(mixed(exam, &resolution, &satisfying));
+    let mut findings = Vec::from_iter(mixed(exam, &resolution, &satisfying));
+    if findings.iter().any(Finding::is_error) {
+        // Versions that are missing between two stacks follow from the mix.
+        resolution.missing_versions.clear();
+    }
+    findings.extend(libraries::load_failures(exam, std::slice::from_ref(&resolution), Severity::Error, &cure));
     findings.extend(wrong_targets(exam, file, &code, &node_targets, &site_targets));
 
     let describe = |library: &Library| RocmLibrary {

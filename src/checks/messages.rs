@@ -101,8 +101,7 @@ fn finding(exam: &Examination, sighting: &Sighting, in_shell: &[Finding]) -> Fin
     let is_the_cause = |finding: &&Finding| finding.is_error() && known.shell.contains(&finding.kind);
     if let Some(cause) = in_shell.iter().find(is_the_cause) {
         let message = format!("{text}. In this shell, {}", cause.message);
-        // The log may come from another shell, so the kind stays one that the message itself can have.
-        return Finding { severity, message, ..cause.clone() };
+        return Finding { message, ..cause.clone() };
     }
     let (here, fix) = match (known.about, subject) {
         (Some(Subject::Library), Some(name)) => (libraries::whereabouts(exam, name), provider(exam, name)),

@@ -135,6 +135,7 @@ fn through_the_loader(exam: &Examination, stack: &Stack) -> Vec<Intrusion> {
         let entry = libraries::entry_behind(&library).map(|(list, entry)| (list, PathBuf::from(entry)));
         let (severity, evidence) = match &entry {
             Some((list, entry)) => (Severity::Error, format!("`{}` in {list} supplies {soname}", entry.display())),
+            None if !own.dir.join(&soname).exists() => return None,
             // A program may carry a search path that prevents this.
             None => (Severity::Warning, format!("{soname} would load from {} by {source}", path.display())),
         };

@@ -5,7 +5,6 @@ mod cluster;
 mod doctor;
 mod install;
 mod layouts;
-mod layouts;
 mod loader;
 mod manual;
 mod opencl;

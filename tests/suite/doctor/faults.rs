@@ -244,5 +244,10 @@ fn tmpdir_is_missing() {
 fn any_nvcc_makes_hipcc_guess_nvidia() {
     let Some(machine) = Machine::real(&[]) else { return };
     machine.sandbox.script("bin/nvcc", "#!/bin/sh\n");
-    machine.shows_and_cures(PLAIN, (COMPILE, "nvcc: not found"), "error platform", &["HIP_PLATFORM", "bin/nvcc"]);
+    machine.shows_and_cures(
+        PLAIN,
+        (COMPILE, "/usr/local/cuda/bin/nvcc"),
+        "error platform",
+        &["HIP_PLATFORM", "bin/nvcc"],
+    );
 }

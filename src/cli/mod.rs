@@ -1,6 +1,7 @@
 //! The command line. Definitions only.
 
 mod doctor;
+mod modulefile;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -8,6 +9,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 pub use doctor::Doctor;
+pub use modulefile::Modulefile;
 
 use crate::activation::Options;
 use crate::shell::Shell;
@@ -41,6 +43,9 @@ pub enum Command {
     /// Run one command under a stack
     #[command(after_help = "Example:\n  rocmenv exec 6.2 -- hipcc --offload-arch=gfx90a hello.hip")]
     Exec(Exec),
+    /// Write modulefiles for Lmod or Environment Modules: one on stdout, or a whole tree
+    #[command(after_help = "Example:\n  rocmenv modulefile --all --format lua --output /sw/modulefiles --verify")]
+    Modulefile(Modulefile),
     /// Name the cause of a broken shell, program or build log, and the fix
     #[command(
         after_help = "Examples:\n  rocmenv doctor\n  rocmenv doctor --binary ./app\n  make 2>&1 | rocmenv doctor --log -"

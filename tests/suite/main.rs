@@ -7,6 +7,7 @@ mod install;
 mod layouts;
 mod loader;
 mod manual;
+mod modules;
 mod opencl;
 mod origins;
 mod profiles;

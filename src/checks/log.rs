@@ -118,7 +118,7 @@ mod tests {
         "error while loading shared libraries: \x1b[1mlibamdhip64.so.6\x1b[0m: cannot open shared object file";
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 64, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
         fn a_message_is_found_on_its_line_wherever_blocks_are_cut(

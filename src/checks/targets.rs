@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Examination, Finding, Kind, Severity, bitcode, listed};
+use crate::activation::Options;
 use crate::env::Env;
 use crate::gpu::{Gpu, Node, masks};
 use crate::stack::Component;
@@ -44,15 +45,25 @@ pub fn check_node(exam: &Examination, node: &Node) -> Vec<Finding> {
     // A node's integrated GPU need not be one that anybody builds for.
     let unbuildable = present.iter().map(|target| bitcode::unbuildable(exam, target, Severity::Error));
     findings.extend(unbuildable.collect::<Option<Vec<_>>>().unwrap_or_default());
-    for (name, separator) in VARIABLES {
-        let asked = listed_in(exam.env, name);
-        if !asked.is_empty() && !present.iter().any(|gpu| asked.iter().any(|code| runs_on(code, gpu))) {
-            let message = format!("{name} asks for {}, but this node has {}", listed(asked), listed(&present));
-            let fix = exam.set([(name, Some(Target::join(&present, separator).into()))]);
-            findings.push(Finding::warning(Kind::GpuTarget, message, fix));
-        }
-    }
+    findings.extend(other_default(exam, &present));
     findings
+}
+
+/// A finding if builds in this environment would serve none of the GPUs that are `present`.
+fn other_default(exam: &Examination, present: &[Target]) -> Option<Finding> {
+    let misses = |(name, _): &(&str, &str)| {
+        let asked = listed_in(exam.env, name);
+        !asked.is_empty() && !present.iter().any(|gpu| asked.iter().any(|code| runs_on(code, gpu)))
+    };
+    let wrong = Some(Vec::from_iter(VARIABLES.into_iter().filter(misses))).filter(|wrong| !wrong.is_empty())?;
+    let asks = wrong.iter().map(|(name, _)| format!("{name} asks for {}", listed(listed_in(exam.env, name))));
+    let message = format!("{}, but this node has {}", listed(asks), listed(present));
+    let fix = match exam.stack.filter(|_| exam.is_activated()) {
+        // --arch also gives CMake its default.
+        Some(stack) => exam.activate_with(stack, &Options { arch: present.to_vec(), ..exam.options() }, &[]),
+        None => exam.set(wrong.iter().map(|(name, separator)| (*name, Some(Target::join(present, separator).into())))),
+    };
+    Some(Finding::warning(Kind::GpuTarget, message, fix))
 }
 
 /// The targets that hipcc builds for when its command line names none.
@@ -131,8 +142,7 @@ fn no_default(exam: &Examination) -> Option<Finding> {
             "give hipcc --offload-arch, or activate with the GPUs that will run the code, as in `--arch gfx90a`".into()
         }
     };
-    let message = format!(
-        "{HIPCC_TARGETS} is unset and there is no GPU to ask, so without --offload-arch hipcc builds for gfx803 or gfx906"
-    );
+    let message =
+        format!("{HIPCC_TARGETS} is unset and there is no GPU to ask, so hipcc's default target is gfx803 or gfx906");
     (!is_given).then(|| Finding::warning(Kind::GpuTarget, message, fix))
 }

@@ -1,7 +1,9 @@
 //! No false findings.
 
 use super::Machine;
+use crate::support::lab;
 
+const LMOD: &str = "/usr/share/lmod/lmod/libexec/lmod";
 const SPACK: [&str; 4] = ["spack", "spack-opaque", "spack-upstream", "spack-downstream"];
 
 fn every_stack_is_healthy(machine: &Machine, at_least: usize) {
@@ -46,7 +48,7 @@ fn on_forky() {
 #[test]
 fn what_only_looks_like_a_fault_is_left_alone() {
     let Some(machine) = Machine::real(&[]) else { return };
-    machine.sandbox.link("rocm", crate::support::lab::part("opt/rocm-5.2.3").unwrap());
+    machine.sandbox.link("rocm", lab::part("opt/rocm-5.2.3").unwrap());
     machine.sandbox.script("wrappers/hipcc", "#!/bin/sh\n");
     machine.sandbox.script("cuda/nvcc", "#!/bin/sh\n");
     for harmless in [
@@ -66,4 +68,24 @@ fn a_machine_with_no_stack_is_examined_all_the_same() {
     let machine = Machine::fake(&[]);
     assert!(machine.doctor("", "").is_clean().run.json()["stack"].is_null());
     machine.cures("export ROCM_PATH=/gone", "", "error stale-variable", &["ROCM_PATH"]);
+}
+
+#[test]
+fn after_module_load() {
+    let Some(machine) = Machine::real(&["spack"]) else { return };
+    let (Some(lmod), Some(modulecmd)) = (lab::tool(LMOD), lab::tool("modulecmd")) else { return };
+    let tools = [("lua", lmod.display()), ("tcl", modulecmd.display())];
+    for (format, tool) in tools {
+        machine.run(&format!("rocmenv modulefile --all --arch gfx90a --format {format} --output {format}")).ok();
+        let names = machine.run(&format!("ls {format}/rocm")).ok().stdout;
+        assert!(names.lines().count() >= 4, "{names}");
+        for name in names.lines().map(|name| name.trim_end_matches(".lua")) {
+            let load = format!("export MODULEPATH=$PWD/{format}; eval \"$({tool} bash load rocm/{name})\"");
+            let diagnosis = machine.doctor(&format!("set +u; {load}; test -d $ROCM_PATH/lib"), "");
+            match diagnosis.run.json()["stack"]["origin"].as_str() {
+                Some("conda") => diagnosis.only("warning missing-library", &["partial"]),
+                _ => diagnosis.is_clean(),
+            };
+        }
+    }
 }

@@ -20,7 +20,7 @@ fn a_build_with_no_target_is_set_against_the_site_and_the_node() {
     let Some(machine) = Machine::real(&[]) else { return };
     machine.run("hipcc -O0 hello.hip -o app").ok();
     machine.doctor("", "--binary app").only("warning gpu-target", &["only for gfx803"]);
-    machine.doctor("", "--binary app --arch gfx803").is_clean();
+    machine.doctor("", "--binary app --arch gfx803").finds_nothing();
     machine.sandbox.settings("arch = ['gfx90a']");
     machine
         .doctor("", "--binary app")

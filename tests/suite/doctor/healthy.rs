@@ -19,7 +19,7 @@ fn every_stack_is_healthy(machine: &Machine, at_least: usize) {
             assert_eq!(diagnosis.run.json()["stack"]["id"], id);
             match stack["origin"].as_str() {
                 Some("conda") => diagnosis.only("warning missing-library", &["partial", "HIP's headers"]),
-                _ => diagnosis.is_clean(),
+                _ => diagnosis.finds_nothing(),
             };
         }
     }
@@ -59,14 +59,14 @@ fn what_only_looks_like_a_fault_is_left_alone() {
         "ROCR_VISIBLE_DEVICES=2,3 HIP_VISIBLE_DEVICES=1 HSA_OVERRIDE_GFX_VERSION=9.0.10 HSA_XNACK=1",
         "TMP=/gone OCL_ICD_VENDORS=",
     ] {
-        machine.doctor(&format!("use 5.2.3; export {harmless}"), "").is_clean();
+        machine.doctor(&format!("use 5.2.3; export {harmless}"), "").finds_nothing();
     }
 }
 
 #[test]
 fn a_machine_with_no_stack_is_examined_all_the_same() {
     let machine = Machine::fake(&[]);
-    assert!(machine.doctor("", "").is_clean().run.json()["stack"].is_null());
+    assert!(machine.doctor("", "").finds_nothing().run.json()["stack"].is_null());
     machine.cures("export ROCM_PATH=/gone", "", "error stale-variable", &["ROCM_PATH"]);
 }
 
@@ -84,7 +84,7 @@ fn after_module_load() {
             let diagnosis = machine.doctor(&format!("set +u; {load}; test -d $ROCM_PATH/lib"), "");
             match diagnosis.run.json()["stack"]["origin"].as_str() {
                 Some("conda") => diagnosis.only("warning missing-library", &["partial"]),
-                _ => diagnosis.is_clean(),
+                _ => diagnosis.finds_nothing(),
             };
         }
     }

@@ -159,7 +159,7 @@ fn wheels_that_are_the_stack_or_bundle_none_draw_no_warning() {
     machine.sandbox.rocmenv("activate 6.2").ok().is_quiet();
     machine.sandbox.stack_at(format!("{site}/_rocm_sdk_core"), "7.10.0");
     machine.sandbox.rocmenv("activate 7.10").ok().is_quiet();
-    machine.doctor("use 7.10", "").is_clean();
+    machine.doctor("use 7.10", "").finds_nothing();
 }
 
 in_every_shell!(fixes_can_be_pasted);

@@ -103,7 +103,7 @@ impl Machine {
     #[track_caller]
     fn cures(&self, setup: &str, arguments: &str, expected: &str, evidence: &[&str]) -> String {
         let cured = format!("{setup}\n{}", self.doctor(setup, arguments).only(expected, evidence).command());
-        self.doctor(&cured, arguments).is_clean();
+        self.doctor(&cured, arguments).finds_nothing();
         cured
     }
 
@@ -132,7 +132,7 @@ impl Diagnosis {
     }
 
     #[track_caller]
-    fn is_clean(self) -> Self {
+    fn finds_nothing(self) -> Self {
         self.are(&[])
     }
 

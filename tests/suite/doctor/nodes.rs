@@ -71,7 +71,7 @@ fn the_shell_builds_for_another_gpu_than_the_nodes() {
     let setup = "use 6.2; unset ROCMENV_STATE";
     machine.cures(setup, "", "warning gpu-target", &["HCC_AMDGPU_TARGET", "gfx90a", "gfx942"]);
     machine.cures("use 6.2", "", "warning gpu-target", &["HCC_AMDGPU_TARGET", "PYTORCH_ROCM_ARCH"]);
-    machine.doctor("use 6.2; export HSA_OVERRIDE_GFX_VERSION=9.0.10", "").is_clean();
+    machine.doctor("use 6.2; export HSA_OVERRIDE_GFX_VERSION=9.0.10", "").finds_nothing();
 }
 
 #[test]
@@ -80,7 +80,7 @@ fn the_stack_is_too_old_for_the_node_unless_that_gpu_is_only_one_of_them() {
     let Some(machine) = fake_node(&[120001], ":") else { return };
     machine.doctor(activate, "").only("error bitcode", &["cannot build for gfx1201"]);
     let Some(machine) = fake_node(&[90010, 100306], ":") else { return };
-    machine.doctor(activate, "").is_clean();
+    machine.doctor(activate, "").finds_nothing();
 }
 
 #[test]

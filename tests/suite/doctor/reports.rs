@@ -39,7 +39,7 @@ fn root_causes_come_first_and_only_errors_fail() {
 #[test]
 fn with_a_stack_the_shell_is_examined_as_activation_would_leave_it() {
     let machine = Machine::fake(&["6.2.4"]);
-    machine.doctor("export HIP_PATH=/gone", "6.2 --arch gfx90a").is_clean();
+    machine.doctor("export HIP_PATH=/gone", "6.2 --arch gfx90a").finds_nothing();
     machine.doctor("export TMPDIR=/gone", "6.2 --arch gfx90a").only("error tmpdir", &["/gone"]);
     machine.sandbox.rocmenv("doctor 9.9").exits(1).says("no ROCm stack matches");
     machine.sandbox.rocmenv("doctor --gcc 12").exits(2);

@@ -31,20 +31,23 @@ pub fn scan(table: &Table, stream: impl Read) -> io::Result<Vec<Sighting<'_>>> {
 fn scan_in_blocks(table: &Table, mut stream: impl Read, size: usize) -> io::Result<Vec<Sighting<'_>>> {
     let mut scanner = Scanner { table, sightings: Vec::new(), number: 1 };
     let mut block = Vec::with_capacity(size);
+    // The start of an overlap has been read, with the text before it that is now gone.
+    let mut seen = 0;
     loop {
         stream.by_ref().take((size - block.len()) as u64).read_to_end(&mut block)?;
         if block.len() < size {
-            scanner.read(&block, 0);
+            scanner.read(&block, seen, 0);
             return Ok(scanner.sightings);
         }
-        let done = match memrchr(b'\n', &block) {
+        let done;
+        (done, seen) = match memrchr(b'\n', &block) {
             Some(end) => {
-                scanner.read(&block[..=end], 0);
-                end + 1
+                scanner.read(&block[..=end], seen, 0);
+                (end + 1, 0)
             }
             None => {
-                scanner.read(&block, REACH);
-                size - OVERLAP
+                scanner.read(&block, seen, REACH);
+                (size - OVERLAP, REACH)
             }
         };
         block.drain(..done);
@@ -59,9 +62,9 @@ struct Scanner<'t> {
 
 impl Scanner<'_> {
     /// Messages that start in the last `margin` bytes may be cut, and are left to the next call.
-    fn read(&mut self, raw: &[u8], margin: usize) {
+    fn read(&mut self, raw: &[u8], seen: usize, margin: usize) {
         let text = without_colours(raw);
-        let (mut position, mut counted) = (0, 0);
+        let (mut position, mut counted) = (seen.min(text.len()), 0);
         let mut count_to = |number: &mut u64, end: usize| {
             *number += memchr::memchr_iter(b'\n', &text[counted..end]).count() as u64;
             counted = end;
@@ -111,28 +114,24 @@ fn without_colours(raw: &[u8]) -> Cow<'_, [u8]> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     const MESSAGE: &str =
         "error while loading shared libraries: \x1b[1mlibamdhip64.so.6\x1b[0m: cannot open shared object file";
 
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
-
-        #[test]
-        fn a_message_is_found_on_its_line_wherever_blocks_are_cut(
-            junk in prop::collection::vec(any::<u8>(), 0..6000),
-            before in 0..12_000usize,
-            after in 0..6000usize,
-        ) {
-            let line = format!("\r\n{} {MESSAGE} {}", "x".repeat(before), "y".repeat(after));
+    #[test]
+    fn a_message_is_found_once_and_on_its_line_wherever_blocks_are_cut() {
+        let table = Table::load();
+        let config = ProptestConfig { rng_seed: RngSeed::Fixed(1), max_shrink_iters: 50, ..Default::default() };
+        proptest!(config, |(junk in prop::collection::vec(any::<u8>(), 0..6000), before in 0..12_000usize)| {
+            let line = format!("\r\n{} {MESSAGE} {}", "x".repeat(before), "y".repeat(5000));
             let log = [&junk, line.as_bytes()].concat();
-            let table = Table::load();
-            let sightings = scan_in_blocks(&table, &log[..], OVERLAP + 900).unwrap();
+            let sightings = scan_in_blocks(&table, &log[..], OVERLAP + 300).unwrap();
             let found: Vec<_> = sightings.iter().map(|seen| (seen.number, seen.subject.as_deref())).collect();
             let number = 2 + junk.iter().filter(|&&byte| byte == b'\n').count() as u64;
             prop_assert_eq!(found, [(number, Some("libamdhip64.so.6"))]);
-        }
+        });
     }
 }

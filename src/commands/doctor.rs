@@ -19,6 +19,7 @@ use crate::error::{Error, Result, Status};
 use crate::gpu::Node;
 use crate::host::Host;
 use crate::request::Request;
+use crate::select::Selection;
 use crate::settings::Settings;
 use crate::stack::Stack;
 use crate::{json, select, ui};
@@ -38,7 +39,7 @@ pub fn run(args: &Doctor, host: &Host) -> Result<Status> {
     if !args.options.arch.is_empty() {
         settings.arch = Some(args.options.arch.clone());
     }
-    let Subject { env, stack, inventory, _generated } = Subject::new(args, host, &settings)?;
+    let Subject { env, stack, inventory, generated } = Subject::new(args, host, &settings)?;
     let mut exam = Examination::new(&env, stack.as_ref(), &inventory, host, &settings);
     let is_named_by_path = args.stack.as_deref().is_some_and(|name| matches!(Request::parse(name), Request::Path(_)));
     exam.stack_name = stack.as_ref().filter(|_| is_named_by_path).map(|stack| stack.root.display().to_string());
@@ -57,7 +58,7 @@ pub fn run(args: &Doctor, host: &Host) -> Result<Status> {
     if args.json {
         ui::data(&json::document(&report)?)?;
     } else {
-        ui::report(&text::report(&report, args.stack.is_some(), when_none))?;
+        ui::report(&text::report(&report, generated.is_some(), when_none))?;
     }
     Ok(if report.findings.iter().any(Finding::is_error) { Status::Failure } else { Status::Success })
 }
@@ -68,17 +69,29 @@ struct Subject {
     stack: Option<Stack>,
     inventory: Inventory,
     /// Holds the files that an activation writes, so that an imagined one leaves none behind.
-    _generated: Option<TempDir>,
+    generated: Option<TempDir>,
 }
 
 impl Subject {
     fn new(args: &Doctor, host: &Host, settings: &Settings) -> Result<Self> {
-        if args.stack.is_none() {
-            let inventory = Inventory::discover(host, settings);
-            let stack = checks::in_use(&inventory, &host.env);
-            return Ok(Self { env: host.env.clone(), stack, inventory, _generated: None });
+        if args.stack.is_some() {
+            return Self::activated(select::choose(args.stack.as_deref(), host, settings)?, args, host, settings);
         }
-        let selection = select::choose(args.stack.as_deref(), host, settings)?;
+        let inventory = Inventory::discover(host, settings);
+        let stack = checks::in_use(&inventory, &host.env);
+        // An imagined activation would hide the shell's own faults, and misjudge a program or a log.
+        let has_nothing_to_say = stack.is_none()
+            && args.binary.is_none()
+            && args.log.is_none()
+            && Examination::new(&host.env, None, &inventory, host, settings).environment().is_empty();
+        match has_nothing_to_say.then(|| select::choose(None, host, settings)) {
+            Some(Ok(selection)) => Self::activated(selection, args, host, settings),
+            _ => Ok(Self { env: host.env.clone(), stack, inventory, generated: None }),
+        }
+    }
+
+    /// The shell as activating the selection would leave it.
+    fn activated(selection: Selection, args: &Doctor, host: &Host, settings: &Settings) -> Result<Self> {
         // A broken TMPDIR is for the checks to report.
         let generated = TempDir::new().or_else(|_| TempDir::new_in("/tmp")).map_err(|cause| {
             Error::at("make a folder in", Path::new("/tmp"), cause).hint("set TMPDIR to a folder that you can write to")
@@ -88,7 +101,7 @@ impl Subject {
         // A stack that is named by its path was found without a look at the others.
         let inventory = Inventory::discover(&Host { env: env.clone(), ..host.clone() }, settings);
         let listed = inventory.stacks().0.into_iter().find(|stack| stack.hash == selection.stack.hash);
-        Ok(Self { env, stack: listed.or(Some(selection.stack)), inventory, _generated: Some(generated) })
+        Ok(Self { env, stack: listed.or(Some(selection.stack)), inventory, generated: Some(generated) })
     }
 }
 

@@ -1,6 +1,7 @@
 //! What `doctor` prints, and what it leaves alone.
 
 use super::Machine;
+use crate::support::Sandbox;
 
 #[test]
 fn a_ticket_has_the_facts_and_no_other_part_of_the_environment() {
@@ -75,4 +76,18 @@ fn the_manuals_examples_run_and_it_lists_every_kind() {
     let kinds =
         include_str!("../../../src/checks/messages.toml").lines().filter_map(|line| line.strip_prefix("kind = "));
     kinds.for_each(|kind| assert!(page.contains(&format!("| `{}` |", kind.trim_matches('"'))), "{kind}"));
+}
+
+#[test]
+fn a_sound_shell_with_no_stack_is_examined_as_activation_would_leave_it() {
+    let mut sandbox = Sandbox::new();
+    sandbox.stack("6.2.4");
+    sandbox.var("PATH", sandbox.path("bin"));
+    sandbox.rocmenv("doctor").prints("rocm-6.2.4, as activation would leave this shell");
+    sandbox
+        .var("HIP_PATH", "")
+        .rocmenv("doctor")
+        .exits(1)
+        .prints("none is in use")
+        .prints("HIP_PATH is set to the empty");
 }

@@ -157,18 +157,17 @@ fn help_and_listings_are_clean(system: System) -> Option<()> {
     Some(())
 }
 
-/// With tclint behind it: Debian does not package Nagelfar, its usual linter. Paths make lines long.
+/// In place of `module lint`, which works only with Nagelfar. Paths make lines long.
 #[test]
-fn module_lint_is_clean() {
+fn a_tcl_linter_finds_nothing() {
     let Some(linter) = lab::tool("tclint") else { return };
     let sandbox = Sandbox::new();
     stack_with_opencl(&sandbox, "6.2.4");
     System::Modules.publish(&sandbox, "--gcc 12").ok();
-    let lint = format!("module config tcl_linter '{} --ignore line-length'; module lint", linter.display());
-    let Some(run) = System::Modules.bash(&sandbox, &lint) else { return };
-    run.ok().is_quiet();
-    let broken = format!("echo 'if {{' >> $(module path rocm/6.2.4); {lint}");
-    System::Modules.bash(&sandbox, &broken).unwrap().says("syntax error");
+    let lint = format!("{} --ignore line-length tree/rocm/{{6.2.4,.modulerc}}", linter.display());
+    assert_eq!(sandbox.bash(&lint).ok().is_quiet().stdout, "");
+    let broken = sandbox.bash(&format!("echo 'if {{' >> tree/rocm/6.2.4; {lint}")).prints("syntax error");
+    assert_ne!(broken.code, Some(0));
 }
 
 fn awkward_paths_come_through_as_text(system: System) -> Option<()> {

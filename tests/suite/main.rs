@@ -2,8 +2,10 @@
 
 mod builds;
 mod cluster;
+mod doctor;
 mod install;
 mod layouts;
+mod loader;
 mod manual;
 mod modules;
 mod opencl;

@@ -10,8 +10,11 @@ use super::join;
 use super::text::Text;
 use crate::plan::FlagList;
 
-/// Options that take a path, joined to them or as the next word.
-pub const PATH_OPTIONS: [&str; 14] = [
+/// What leads up to a path, joined to it or in the words before it, and is pointless without it.
+pub const PATH_OPTIONS: [&str; 16] = [
+    // These two introduce rocmenv's flags in CCC_OVERRIDE_OPTIONS.
+    "#",
+    "+-Qunused-arguments",
     "-I",
     "-L",
     "-B",

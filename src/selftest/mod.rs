@@ -44,11 +44,6 @@ pub struct Options {
     pub queue_timeout: Option<Seconds>,
 }
 
-/// The default selftest, without a word on the terminal. See [`Report::verdict`] and [`Report::summary`].
-pub fn verify(selection: &Selection, host: &Host, settings: &Settings) -> Result<Report> {
-    run(selection, &Options::default(), host, settings, &mut |_| {})
-}
-
 /// Calls `on_stage` as each stage ends. `Err` means that the stack could not be activated as asked. A signal that
 /// would end the process does so from here, once nothing is left behind.
 pub fn run(

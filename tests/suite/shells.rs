@@ -41,7 +41,7 @@ fn deactivation_restores_unset_empty_and_stale_values(shell: Dialect) -> Option<
     sandbox.var("PATH", format!("{}:/usr/bin:{}/bin:/bin", sandbox.text("bin"), old.display()));
     sandbox.var("HIPCC_LINK_FLAGS_APPEND", format!("-lm   -L{}/lib", old.display()));
     let (run, env) = shell.run(&sandbox, &[Snap, Eval("activate 6.2"), Snap, Eval("deactivate"), Snap])?;
-    run.ok().is_quiet();
+    run.ok().says_nothing();
     assert_eq!(env[1]["HIP_PATH"], new);
     assert_eq!(env[1]["PATH"], *format!("{}/bin:{}:/usr/bin:/bin", new.display(), sandbox.text("bin")));
     assert_eq!(env[1]["MANPATH"], *format!("{}/share/man:", new.display()));
@@ -56,7 +56,7 @@ fn twice_is_once_and_a_switch_leaves_no_trace(shell: Dialect) -> Option<()> {
     let (old, _) = (sandbox.stack("5.4.3"), sandbox.stack("6.2.4"));
     let (new, switch) = (Eval("activate 6.2"), Eval("activate 5.4 --arch gfx90a,gfx942"));
     let (run, env) = shell.run(&sandbox, &[new, Snap, new, Snap, switch, Snap, new, Snap])?;
-    run.ok().is_quiet();
+    run.ok().says_nothing();
     assert_eq!(env[1], env[0]);
     assert_eq!((&*env[2]["ROCM_PATH"], &*env[2]["PYTORCH_ROCM_ARCH"]), (old.as_os_str(), "gfx90a;gfx942".as_ref()));
     assert_eq!(env[3], env[0]);

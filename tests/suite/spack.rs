@@ -209,7 +209,7 @@ fn the_cache_survives_corruption_and_fifty_writers() {
         assert_eq!(sandbox.column("id"), BOTH);
         assert_eq!(fs::read_to_string(&cache).unwrap(), good);
     }
-    let run = sandbox.bash("rm -r home/.cache; for _ in {1..50}; do rocmenv list & done; wait").ok().is_quiet();
+    let run = sandbox.bash("rm -r home/.cache; for _ in {1..50}; do rocmenv list & done; wait").ok().says_nothing();
     assert_eq!(run.stdout.matches(BOTH[1]).count(), 50);
     assert_eq!(fs::read_to_string(&cache).unwrap(), good);
     assert_eq!(fs::read_dir(cache.parent().unwrap()).unwrap().count(), 1);

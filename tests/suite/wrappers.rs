@@ -55,7 +55,7 @@ fn other_commands_pass_through(shell: Dialect) -> Option<()> {
     let lines =
         ["rocmenv activate --help", "rocmenv list | grep -c prefix", "rocmenv exec 6.2 -- echo 'a  b'"].map(Plain);
     let (run, env) = shell.run(&with_stacks(), &[Init, lines[0], lines[1], lines[2], Snap])?;
-    run.ok().is_quiet().prints("Usage: rocmenv activate").prints("\n2\na  b\n");
+    run.ok().says_nothing().prints("Usage: rocmenv activate").prints("\n2\na  b\n");
     assert!(!env[0].contains_key("ROCM_PATH"));
     Some(())
 }
@@ -153,7 +153,7 @@ fn direnv_gets_use_rocm() {
 
 #[test]
 fn current_is_silent_when_nothing_is_active() {
-    assert_eq!(with_stacks().rocmenv("current").exits(1).is_quiet().stdout, "");
+    assert_eq!(with_stacks().rocmenv("current").exits(1).says_nothing().stdout, "");
 }
 
 #[test]

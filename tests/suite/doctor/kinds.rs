@@ -48,7 +48,7 @@ fn every_steering_variable_can_be_stale() {
 #[test]
 fn a_removed_stack_is_one_finding() {
     let machine = two_stacks();
-    let setup = "cp -r opt/rocm-6.2.4 doomed; use ./doomed; rm -r doomed";
+    let setup = "export HCC_AMDGPU_TARGET=gfx90a; cp -r opt/rocm-6.2.4 doomed; use ./doomed; rm -r doomed";
     let cured = machine.cures(setup, "", "error stale-variable", &["ROCM_PATH", "HIP_CLANG_PATH", "/doomed, which"]);
     assert!(cured.contains("deactivate"));
 }
@@ -141,12 +141,12 @@ fn every_kind_of_wheel_is_seen_and_activation_warns_in_one_line() {
     for (bundle, variable) in bundles.into_iter().zip(["VIRTUAL_ENV", "CONDA_PREFIX", "VIRTUAL_ENV"]) {
         let mut machine = two_stacks();
         machine.sandbox.tree("python", &["pyvenv.cfg", &format!("lib/python3.12/site-packages/{bundle}")]);
-        machine.sandbox.rocmenv("activate 6.2").ok().is_quiet();
+        machine.sandbox.rocmenv("activate 6.2").ok().says_nothing();
         let environment = machine.sandbox.path("python");
         machine.sandbox.var(variable, environment);
         let warned = machine.sandbox.rocmenv("activate 6.2").ok().says("--profile no-ld-library-path");
         assert_eq!(warned.stderr.lines().count(), 1, "{warned}");
-        machine.sandbox.rocmenv("activate 6.2 --profile no-ld-library-path").ok().is_quiet();
+        machine.sandbox.rocmenv("activate 6.2 --profile no-ld-library-path").ok().says_nothing();
         machine.cures("use 6.2", "", "warning mixed-stacks", &[bundle.split('/').next().unwrap()]);
     }
 }
@@ -156,9 +156,9 @@ fn wheels_that_are_the_stack_or_bundle_none_draw_no_warning() {
     let mut machine = two_stacks();
     let (site, environment) = ("python/lib/python3.12/site-packages", machine.sandbox.tree("python", &["pyvenv.cfg"]));
     machine.sandbox.var("VIRTUAL_ENV", environment).tree(site, &["torch/lib/libcudart.so", "numpy.libs/libblas.so"]);
-    machine.sandbox.rocmenv("activate 6.2").ok().is_quiet();
+    machine.sandbox.rocmenv("activate 6.2").ok().says_nothing();
     machine.sandbox.stack_at(format!("{site}/_rocm_sdk_core"), "7.10.0");
-    machine.sandbox.rocmenv("activate 7.10").ok().is_quiet();
+    machine.sandbox.rocmenv("activate 7.10").ok().says_nothing();
     machine.doctor("use 7.10", "").finds_nothing();
 }
 

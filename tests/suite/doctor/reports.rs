@@ -11,7 +11,7 @@ fn a_ticket_has_the_facts_and_no_other_part_of_the_environment() {
         let run = machine
             .run(&format!("{private}; use 5.2.3; HIP_VISIBLE_DEVICES=0 rocmenv doctor {format}"))
             .ok()
-            .is_quiet();
+            .says_nothing();
         let facts = [
             "opt/rocm-5.2.3/lib:...",
             "clang 15",

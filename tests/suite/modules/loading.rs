@@ -165,7 +165,7 @@ fn a_tcl_linter_finds_nothing() {
     stack_with_opencl(&sandbox, "6.2.4");
     System::Modules.publish(&sandbox, "--gcc 12").ok();
     let lint = format!("{} --ignore line-length tree/rocm/{{6.2.4,.modulerc}}", linter.display());
-    assert_eq!(sandbox.bash(&lint).ok().is_quiet().stdout, "");
+    assert_eq!(sandbox.bash(&lint).ok().says_nothing().stdout, "");
     let broken = sandbox.bash(&format!("echo 'if {{' >> tree/rocm/6.2.4; {lint}")).prints("syntax error");
     assert_ne!(broken.code, Some(0));
 }
@@ -233,7 +233,7 @@ fn activate_and_modules_warn_of_each_other(system: System) -> Option<()> {
     let run = system.bash(&sandbox, script)?.ok().says("`module unload rocm/6.0.0`");
     assert_eq!(run.stdout, format!("{}/lib\n", wanted.display()));
     system.bash(&sandbox, r#"eval "$(rocmenv activate 6.2)"; module load rocm"#)?.ok().says("deactivate it");
-    system.bash(&sandbox, r#"module load rocm; module unload rocm; rocmenv activate 6.2"#)?.ok().is_quiet();
+    system.bash(&sandbox, r#"module load rocm; module unload rocm; rocmenv activate 6.2"#)?.ok().says_nothing();
     Some(())
 }
 

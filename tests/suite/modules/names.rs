@@ -46,7 +46,7 @@ fn names_load_what_activate_would_choose(system: System) -> Option<()> {
     assert_eq!(system.roots(&sandbox, &names.join(" "))?, chosen);
     system.bash(&sandbox, "module avail 2>&1")?.ok().prints("6.2.5").omits("6.2.6");
     system.bash(&sandbox, "module load rocm/6.2.5")?.ok().says("rocm/6.2.5 is retired: use 6.2.4");
-    system.bash(&sandbox, "module load rocm/6.2.4; module unload rocm")?.ok().is_quiet();
+    system.bash(&sandbox, "module load rocm/6.2.4; module unload rocm")?.ok().says_nothing();
     Some(())
 }
 

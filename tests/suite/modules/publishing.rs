@@ -31,7 +31,7 @@ fn the_tree_holds_nothing_of_its_author_and_is_open_to_all() {
     assert_eq!(state(&sandbox), first);
     assert_eq!(sandbox.bash("find tree ! -perm -o=r -o -type d ! -perm -o=x").ok().stdout, "");
     assert!(!read(&sandbox, "tree/rocm/6.2.4.lua").contains(&sandbox.text("home")));
-    assert_eq!(sandbox.bash(&format!("{command} tree")).ok().is_quiet().stdout, "");
+    assert_eq!(sandbox.bash(&format!("{command} tree")).ok().says_nothing().stdout, "");
 }
 
 #[test]
@@ -47,7 +47,7 @@ fn a_module_on_stdout_uses_only_the_sites_support_dir() {
     sandbox
         .bash("umask 077; mkdir -p tree/rocm; rocmenv modulefile 6.2 --format tcl > tree/rocm/6.2.4")
         .ok()
-        .is_quiet();
+        .says_nothing();
     assert_eq!(sandbox.bash("find site ! -perm -o=r").ok().stdout, "");
     let script = "rm bin/rocmenv; module load rocm; cat ${OCL_ICD_VENDORS}amdocl64.icd";
     Modules.bash(&sandbox, script).map(|run| run.ok().prints("rocm-6.2.4/lib/libamdocl64.so"));
@@ -70,7 +70,7 @@ fn check_shows_each_kind_of_drift_and_changes_nothing() {
     ];
     for (drift, shown) in drifts {
         LmodLua.publish(&sandbox, "--force").ok();
-        assert_eq!(LmodLua.publish(&sandbox, "--check").ok().is_quiet().stdout, "");
+        assert_eq!(LmodLua.publish(&sandbox, "--check").ok().says_nothing().stdout, "");
         sandbox.bash(drift).ok();
         let before = state(&sandbox);
         LmodLua.publish(&sandbox, "--check --force").exits(1).prints(shown);

@@ -1,10 +1,5 @@
 //! Healthy stacks, and the forms of the report.
 
-use rocmenv::host::Host;
-use rocmenv::select;
-use rocmenv::selftest::{self, Verdict};
-use rocmenv::settings::Settings;
-
 use super::*;
 
 #[test]
@@ -13,7 +8,7 @@ fn a_bare_selftest_passes_for_an_unprivileged_user() {
     // Masks are for real GPUs, and must not hide the emulated one.
     sandbox.var("ROCR_VISIBLE_DEVICES", "7");
     let run = sandbox.bash(&format!("setpriv --reuid {NOBODY} --regid {NOBODY} --clear-groups rocmenv selftest"));
-    run.ok().prints("holds code for gfx908, gfx90a\n").prints(EMULATED).is_quiet();
+    run.ok().prints("holds code for gfx908, gfx90a\n").prints(EMULATED).says_nothing();
     assert_nothing_is_left(&sandbox);
 }
 
@@ -106,19 +101,6 @@ fn it_needs_no_home_path_directory_or_reader() {
         cat $root/status";
     assert_eq!(sandbox.bash(&format!("set +e; {script}")).stdout, "0\n");
     assert_nothing_is_left(&sandbox);
-}
-
-#[test]
-fn the_library_verifies_one_selection() {
-    let Some(sandbox) = sandbox() else { return };
-    let host = Host {
-        env: [("PATH", "/usr/bin".into()), ("TMPDIR", sandbox.text("tmp"))].into_iter().collect(),
-        ..Host::default()
-    };
-    let settings = Settings { arch: Some(vec!["gfx90a".parse().unwrap()]), ..Settings::default() };
-    let selection = select::choose(Some("/usr".as_ref()), &host, &settings).unwrap();
-    let report = selftest::verify(&selection, &host, &settings).unwrap();
-    assert_eq!((report.verdict, report.summary.as_str()), (Verdict::Passed, EMULATED));
 }
 
 /// Builds once and replays that, so that the time goes to the runs.

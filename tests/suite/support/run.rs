@@ -58,7 +58,7 @@ impl Run {
     }
 
     #[track_caller]
-    pub fn is_quiet(self) -> Self {
+    pub fn says_nothing(self) -> Self {
         assert!(self.stderr.is_empty(), "{self}");
         self
     }

@@ -21,6 +21,22 @@ impl Target {
         Some(sign == "+")
     }
 
+    /// Whether code built for this target runs on `gpu`. A feature counts only where both name it.
+    pub fn runs_on(&self, gpu: &Self) -> bool {
+        let members: &[&str] = match self.processor() {
+            "gfx9-generic" => &["gfx900", "gfx902", "gfx904", "gfx906", "gfx909", "gfx90c"],
+            "gfx9-4-generic" => &["gfx94", "gfx950"],
+            "gfx10-1-generic" => &["gfx101"],
+            "gfx10-3-generic" => &["gfx103"],
+            "gfx11-generic" => &["gfx110", "gfx115"],
+            "gfx12-generic" => &["gfx120"],
+            _ => &[],
+        };
+        let agree = |feature| self.feature(feature).zip(gpu.feature(feature)).is_none_or(|(built, has)| built == has);
+        (self.processor() == gpu.processor() || members.iter().any(|start| gpu.processor().starts_with(start)))
+            && ["xnack", "sramecc"].into_iter().all(agree)
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -81,5 +97,15 @@ mod tests {
         for text in ["", "gfx", "sm_80", "native", "gfx90a:xnack", "gfx90a;id", "GFX90A"] {
             assert!(text.parse::<Target>().is_err(), "{text}");
         }
+    }
+
+    #[test]
+    fn code_runs_on_its_own_processor_or_family_with_features_that_agree() {
+        let runs = |code: &str, gpu: &str| code.parse::<Target>().unwrap().runs_on(&gpu.parse().unwrap());
+        assert!(runs("gfx11-generic", "gfx1100"));
+        assert!(!runs("gfx11-generic", "gfx90a"));
+        assert!(!runs("gfx9-generic", "gfx90a"));
+        assert!(runs("gfx90a", "gfx90a:xnack-"));
+        assert!(!runs("gfx90a:xnack+", "gfx90a:xnack-"));
     }
 }

@@ -41,7 +41,9 @@ impl Version {
 
     /// Whether this release has what `release` introduced. An unknown one is taken to be recent.
     pub fn is_at_least(&self, release: &Self) -> bool {
-        self.numbers.is_empty() || self.numbers >= release.numbers
+        // 6.2 has all that 6.2.0 has.
+        let significant = release.numbers.iter().rposition(|&number| number != 0).map_or(0, |last| last + 1);
+        self.numbers.is_empty() || self.numbers[..] >= release.numbers[..significant]
     }
 
     fn phase(&self) -> Option<(usize, u64)> {
@@ -135,5 +137,13 @@ mod tests {
         for text in ["", "6.", "6..2", "six", "6.2x", "6.99999999999"] {
             assert_eq!(Version::leading(text), None, "{text}");
         }
+    }
+
+    #[test]
+    fn a_missing_number_counts_as_zero_in_a_condition() {
+        assert!(version("6.2").is_at_least(&version("6.2.0")));
+        assert!(version("6").is_at_least(&version("6.0.0")));
+        assert!(!version("6.2").is_at_least(&version("6.2.1")));
+        assert!(!version("5.7.1").is_at_least(&version("6.0")));
     }
 }

@@ -197,7 +197,7 @@ fn wrong_targets(exam: &Examination, file: &Path, code: &GpuCode, node: &[Target
     let built = code.targets();
     let (Some(first), file) = (built.first(), file.display()) else { return Vec::new() };
     let serves = |object: &CodeObject, gpu: &Target| match object.target() {
-        Some(target) => targets::runs_on(&target, gpu),
+        Some(target) => target.runs_on(gpu),
         None => object.contents == Contents::Intermediate,
     };
     let runs_on = |gpu: &&Target| code.bundles().all(|bundle| bundle.iter().any(|object| serves(object, gpu)));
@@ -214,7 +214,7 @@ fn wrong_targets(exam: &Examination, file: &Path, code: &GpuCode, node: &[Target
         (!unserved.is_empty()).then_some((whose, unserved, if is_fatal { Severity::Error } else { Severity::Warning }))
     });
     if let Some((whose, gpus, severity)) = unserved {
-        let in_part = if gpus.iter().any(|gpu| built.iter().any(|code| targets::runs_on(code, gpu))) {
+        let in_part = if gpus.iter().any(|gpu| built.iter().any(|code| code.runs_on(gpu))) {
             "not all of its source files have any"
         } else {
             "none"

@@ -7,9 +7,8 @@ use super::{Examination, Fix, host_cxx, targets};
 use crate::activation::{Options, Planner};
 use crate::discover::OtherStacks;
 use crate::env::transition::Transition;
-use crate::env::{self, Changes, Env, VarName};
+use crate::env::{self, Env, VarName};
 use crate::plan::{Action, Plan};
-use crate::shell::Shell;
 use crate::stack::{Component, Layout, Stack};
 use crate::target::Target;
 
@@ -22,7 +21,9 @@ impl Examination<'_> {
     /// Sets each variable, or unsets it for `None`.
     pub(super) fn set<'n>(&self, changes: impl IntoIterator<Item = (&'n str, Option<OsString>)>) -> Fix {
         let changes = Vec::from_iter(changes);
-        let statements = changes.iter().map(|(name, value)| statement(self.shell, name, value.as_deref()));
+        let statements = changes
+            .iter()
+            .map(|(name, value)| self.shell.statement(&VarName::try_from((*name).to_owned()).ok()?, value.as_deref()));
         match statements.collect::<Option<Vec<_>>>() {
             Some(statements) => Fix::Command(statements.join("; ")),
             None => Fix::Advice(format!("correct {}", super::listed(changes.iter().map(|(name, _)| name)))),
@@ -132,11 +133,7 @@ impl Examination<'_> {
 
     /// With `--shell`, the wrapper from `init` passes the code on instead of evaluating it in a subshell.
     fn evaluated(&self, words: &[String]) -> String {
-        let command = format!("rocmenv {} --shell {}", shell_words::join(words), self.shell.name());
-        match self.shell {
-            Shell::Nu => format!("let rocm = ^{command} | from json; hide-env -i ...$rocm.unset; load-env $rocm.set"),
-            shell => shell.evaluation(&command),
-        }
+        self.shell.evaluation(&format!("rocmenv {} --shell {}", shell_words::join(words), self.shell.name()))
     }
 }
 
@@ -154,18 +151,4 @@ fn without(env: &Env, entries: &[Entry]) -> Vec<(&'static str, Option<OsString>)
         (after.len() < before.len()).then(|| (list, (!after.is_empty()).then(|| env::join(&after, ":"))))
     };
     lists.into_iter().filter_map(edit).collect()
-}
-
-/// `None` for a value that cannot be printed and pasted back unchanged.
-fn statement(shell: Shell, name: &str, value: Option<&OsStr>) -> Option<String> {
-    let text = value.map(|value| value.to_str().filter(|text| !text.contains(char::is_control)).ok_or(()));
-    match (shell, text.transpose().ok()?) {
-        (Shell::Nu, None) => Some(format!("hide-env -i {name}")),
-        (Shell::Nu, Some(text)) => Some(format!("$env.{name} = {}", serde_json::to_string(text).ok()?)),
-        _ => {
-            let change = Changes::from([(VarName::try_from(name.to_owned()).ok()?, value.map(OsStr::to_owned))]);
-            let code = String::from_utf8(shell.render(&change).ok()?).ok()?;
-            Some(code.lines().next()?.strip_suffix(';')?.to_owned())
-        }
-    }
 }

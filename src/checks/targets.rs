@@ -53,7 +53,7 @@ pub fn check_node(exam: &Examination, node: &Node) -> Vec<Finding> {
 fn other_default(exam: &Examination, present: &[Target]) -> Option<Finding> {
     let misses = |(name, _): &(&str, &str)| {
         let asked = listed_in(exam.env, name);
-        !asked.is_empty() && !present.iter().any(|gpu| asked.iter().any(|code| runs_on(code, gpu)))
+        !asked.is_empty() && !present.iter().any(|gpu| asked.iter().any(|code| code.runs_on(gpu)))
     };
     let wrong = Some(Vec::from_iter(VARIABLES.into_iter().filter(misses))).filter(|wrong| !wrong.is_empty())?;
     let asks = wrong.iter().map(|(name, _)| format!("{name} asks for {}", listed(listed_in(exam.env, name))));
@@ -86,22 +86,6 @@ pub fn of_node(exam: &Examination, node: &Node) -> Vec<Target> {
     let visible = Some(exam.visible_gpus(node)).filter(|visible| !visible.is_empty());
     let gpus = visible.unwrap_or_else(|| node.gpus.iter().collect());
     Vec::from_iter(BTreeSet::from_iter(gpus.into_iter().filter_map(target)))
-}
-
-/// Whether code built for `code` runs on `gpu`. A feature counts only where both name it.
-pub fn runs_on(code: &Target, gpu: &Target) -> bool {
-    let members: &[&str] = match code.processor() {
-        "gfx9-generic" => &["gfx900", "gfx902", "gfx904", "gfx906", "gfx909", "gfx90c"],
-        "gfx9-4-generic" => &["gfx94", "gfx950"],
-        "gfx10-1-generic" => &["gfx101"],
-        "gfx10-3-generic" => &["gfx103"],
-        "gfx11-generic" => &["gfx110", "gfx115"],
-        "gfx12-generic" => &["gfx120"],
-        _ => &[],
-    };
-    let agree = |feature| code.feature(feature).zip(gpu.feature(feature)).is_none_or(|(built, has)| built == has);
-    (code.processor() == gpu.processor() || members.iter().any(|start| gpu.processor().starts_with(start)))
-        && ["xnack", "sramecc"].into_iter().all(agree)
 }
 
 /// A finding if, for some processor, all of `targets` demand the XNACK mode that HSA_XNACK rules out.

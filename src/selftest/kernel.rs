@@ -193,13 +193,8 @@ impl Run<'_> {
     fn wrong_target(&self, said: &Transcript) -> Option<Finding> {
         let listed = if let Venue::Gpus(gpus) = self.venue { gpus.as_slice() } else { &[] };
         let named = said.devices.values().filter_map(|target| target.parse().ok());
-        let runs_on = |built: &Target, gpu: &Target| {
-            let fits = |name| built.feature(name).zip(gpu.feature(name)).is_none_or(|(built, gpu)| built == gpu);
-            built.processor().ends_with("generic")
-                || built.processor() == gpu.processor() && fits("xnack") && fits("sramecc")
-        };
         let mut gpus = named.chain(listed.iter().flatten().cloned());
-        let gpu = gpus.find(|gpu| !self.targets.iter().any(|built| runs_on(built, gpu)))?;
+        let gpu = gpus.find(|gpu| !self.targets.iter().any(|built| built.runs_on(gpu)))?;
         let message = format!("the GPU is a {gpu}, but the program was built for {}", Target::join(self.targets, ", "));
         Some(Finding::error(Kind::GpuTarget, message, format!("use --arch {}", gpu.processor())))
     }

@@ -94,7 +94,11 @@ impl Settings {
 
     /// What an alias stands for; any other request as it is. An alias may redefine a version or `latest`.
     pub fn without_alias<'a>(&'a self, request: &'a Request) -> &'a Request {
-        let follow = |request: &&Request| self.aliases.get(&request.to_string());
+        // A name such as `v6` or `6.2-nightly` has been read as a version, so names are compared as requests.
+        let follow = |request: &&Request| {
+            let mut aliases = self.aliases.iter();
+            aliases.find(|(name, _)| Request::parse(name.as_ref()) == **request).map(|(_, meaning)| meaning)
+        };
         std::iter::successors(Some(request), follow).take(self.aliases.len() + 1).last().unwrap_or(request)
     }
 

@@ -43,13 +43,7 @@ trait Syntax {
 
 impl Shell {
     pub fn render(self, changes: &Changes) -> Result<Vec<u8>> {
-        let syntax: &dyn Syntax = match self {
-            Self::Bash | Self::Zsh | Self::Sh | Self::Ksh => &posix::Posix,
-            Self::Fish => &fish::Fish,
-            Self::Tcsh => &tcsh::Tcsh,
-            // Nushell cannot evaluate text; its wrapper loads a record.
-            Self::Nu => return data::json(changes),
-        };
+        let Some(syntax) = self.syntax() else { return data::json(changes) };
         let mut code = Vec::new();
         for (name, value) in changes {
             match value {
@@ -60,6 +54,18 @@ impl Shell {
         }
         code.extend(syntax.ending().bytes());
         Ok(code)
+    }
+
+    /// One change for a person to paste. `None` for a value that would not come back unchanged from a terminal.
+    pub fn statement(self, name: &VarName, value: Option<&OsStr>) -> Option<String> {
+        let Some(value) = value else {
+            return Some(self.syntax().map_or_else(|| format!("hide-env -i {name}"), |syntax| syntax.unset(name)));
+        };
+        let text = value.to_str().filter(|text| !text.contains(char::is_control))?;
+        match self.syntax() {
+            Some(syntax) => String::from_utf8(syntax.set(name, value).ok()?).ok(),
+            None => Some(format!("$env.{name} = {}", serde_json::to_string(text).ok()?)),
+        }
     }
 
     /// A statement that fails. Evaluating nothing succeeds, and `set -e` would let a job run on.
@@ -77,7 +83,7 @@ impl Shell {
         match self {
             Self::Fish => format!("{command} | source"),
             Self::Tcsh => format!("eval \"`{command}`\""),
-            Self::Nu => format!("{command} | from json | get set | load-env"),
+            Self::Nu => format!("let rocm = ^{command} | from json; hide-env -i ...$rocm.unset; load-env $rocm.set"),
             _ => format!("eval \"$({command})\""),
         }
     }
@@ -99,6 +105,16 @@ impl Shell {
             Self::Ksh => "ksh",
             Self::Tcsh => "tcsh",
             Self::Nu => "nu",
+        }
+    }
+
+    /// Nushell has none: it cannot evaluate text, so its wrapper loads a record.
+    fn syntax(self) -> Option<&'static dyn Syntax> {
+        match self {
+            Self::Bash | Self::Zsh | Self::Sh | Self::Ksh => Some(&posix::Posix),
+            Self::Fish => Some(&fish::Fish),
+            Self::Tcsh => Some(&tcsh::Tcsh),
+            Self::Nu => None,
         }
     }
 }

@@ -107,3 +107,12 @@ fn policy_hides_retires_and_adds_variables() {
     sandbox.under("7.0.0").has("ROCM_PATH", "opt/rocm-7.0.0").lacks("HSA_XNACK");
     sandbox.rocmenv("activate 5").ok().says("ROCm 5.7.1 is retired: it goes on 1 July");
 }
+
+#[test]
+fn an_alias_may_look_like_a_version_or_a_build() {
+    let sandbox = with_versions(&["6.1.0", "6.2.4"]);
+    sandbox.settings("[aliases]\n'6.1-nightly' = '6.2'\nv6 = '6.1'\nrocm-7 = '6.1'");
+    chooses(&sandbox, "6.1-nightly", "opt/rocm-6.2.4");
+    chooses(&sandbox, "v6", "opt/rocm-6.1.0");
+    chooses(&sandbox, "rocm-7", "opt/rocm-6.1.0");
+}

@@ -169,6 +169,18 @@ fn on_a_terminal_it_says_how_to_use_it() {
 }
 
 #[test]
+fn the_line_that_nushell_is_told_to_run_also_unsets() {
+    let (Some(script), Some(nu)) = (lab::tool("script"), lab::tool("nu")) else { return };
+    let sandbox = Sandbox::new();
+    sandbox.stack("6.2.4");
+    let refusal =
+        Run::of(sandbox.command(script).args(["-qec", "rocmenv deactivate --shell nu", "/dev/null"])).exits(2);
+    let line = refusal.stdout.lines().find_map(|line| line.split_once("run  ")).unwrap().1;
+    sandbox.write("undo.nu", format!("{line}\nprint ($env.ROCM_PATH? | default 'it is unset')"));
+    sandbox.rocmenv(&format!("exec 6.2 -- {} --no-config-file undo.nu", nu.display())).ok().prints("it is unset");
+}
+
+#[test]
 fn fish_keeps_its_universal_variables() {
     let Some(fish) = lab::tool("fish") else { return };
     let sandbox = Sandbox::new();

@@ -1,6 +1,7 @@
 //! Everything between a chosen stack and the changes to an environment. `activate`, `exec` and the
 //! selftest all come through here, so the selftest proves what users get.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::discover::OtherStacks;
@@ -9,13 +10,13 @@ use crate::env::undo::{self, State};
 use crate::env::{Changes, Env};
 use crate::error::Result;
 use crate::gcc::Gcc;
-use crate::host::Host;
+use crate::host::{Host, UserDirs};
 use crate::opencl::Icd;
 use crate::plan::{Inputs, Plan};
 use crate::profile::{self, Profile};
 use crate::select::Selection;
 use crate::settings::Settings;
-use crate::stack::{Component, Holds, Stack};
+use crate::stack::{Component, HSA_SONAME, Holds, SYSTEM, Stack};
 use crate::support::SupportFolder;
 use crate::target::Target;
 
@@ -37,9 +38,21 @@ pub struct Planner<'a> {
 
 #[derive(Debug)]
 pub struct Activation {
-    pub plan: Plan,
     pub changes: Changes,
     pub warnings: Vec<String>,
+}
+
+impl Options {
+    /// The words that give these options to another rocmenv.
+    pub fn arguments(&self) -> Vec<OsString> {
+        let values: [(&str, OsString); 3] = [
+            ("--arch", Target::join(&self.arch, ",").into()),
+            ("--profile", self.profiles.join(",").into()),
+            ("--gcc", self.gcc.clone().unwrap_or_default().into()),
+        ];
+        let given = values.into_iter().filter(|(_, value)| !value.is_empty());
+        given.flat_map(|(option, value)| [option.into(), value]).collect()
+    }
 }
 
 impl<'a> Planner<'a> {
@@ -55,7 +68,8 @@ impl<'a> Planner<'a> {
 
     /// `vendors` is where the other OpenCL platforms are listed, if not in the system's folder.
     pub fn plan(&self, support_dir: Option<&Path>, vendors: Option<&Path>) -> Plan {
-        let mut other_platforms = self.stack.place(Component::Opencl).map(|_| Icd::all(vendors)).unwrap_or_default();
+        let has_opencl = self.stack.place(Component::Opencl).is_some();
+        let mut other_platforms = if has_opencl { Icd::all(vendors) } else { Vec::new() };
         other_platforms.retain(|icd| !icd.is_amd());
         let inputs = Inputs {
             arch: self.arch,
@@ -72,7 +86,7 @@ impl Activation {
     /// Also writes the generated files that the changes refer to.
     pub fn new(selection: &Selection, options: &Options, host: &Host, settings: &Settings) -> Result<Self> {
         let stack = &selection.stack;
-        let transition = Transition::from(&host.env)?;
+        let transition = Transition::new(&host.env)?;
         let others = OtherStacks::new(&selection.inventory, stack, &transition.base);
         let planner = Planner::new(stack, options, settings, &host.env)?;
         let vendors = transition.base.path("OCL_ICD_VENDORS").filter(|vendors| !others.contain(vendors));
@@ -80,10 +94,11 @@ impl Activation {
         let mut warnings = selection.inventory.warnings.clone();
         let mut plan = planner.plan(support_dir(host, settings).as_deref(), vendors);
         if !plan.folders.iter().all(SupportFolder::looks_whole) {
-            let may_write = settings.support_dir.is_some() || host.user.iter().all(|user| user.may_be_written());
-            let written = may_write.then(|| plan.folders.iter().try_for_each(|folder| folder.write()));
-            if written != Some(Ok(())) {
-                warnings.extend(written.and_then(Result::err).map(|error| error.message));
+            let may_write = settings.support_dir.is_some() || host.user.as_ref().is_none_or(UserDirs::may_be_written);
+            if !may_write {
+                plan = planner.plan(None, vendors);
+            } else if let Err(error) = plan.folders.iter().try_for_each(SupportFolder::write) {
+                warnings.push(error.message);
                 plan = planner.plan(None, vendors);
             }
         }
@@ -92,11 +107,11 @@ impl Activation {
         warnings.extend(about_the_shell(&transition));
         warnings.extend(about_loaded_modules(&host.env, settings));
         warnings.extend(about_the_stack(stack, planner.arch));
-        warnings.extend(plan.warnings.iter().cloned());
+        warnings.extend(plan.warnings);
         let env = host.env.with(&changes);
         warnings.extend(about_what_still_wins(stack, &env));
         warnings.extend(crate::checks::wheels::warning(&env));
-        Ok(Self { plan, changes, warnings })
+        Ok(Self { changes, warnings })
     }
 }
 
@@ -129,7 +144,7 @@ fn about_the_shell(transition: &Transition) -> Option<String> {
     // `sbatch --export=ROCM_PATH` delivers this much of an activation.
     let env = &transition.base;
     let root = env.path("ROCM_PATH").filter(|_| transition.previous == State::Inactive)?;
-    let is_half = root != Path::new(crate::stack::SYSTEM) && !env.paths("PATH").any(|entry| entry.starts_with(root));
+    let is_half = root != Path::new(SYSTEM) && !env.paths("PATH").any(|entry| entry.starts_with(root));
     is_half.then(|| format!("ROCM_PATH was {} without the rest of an activation; it is replaced", root.display()))
 }
 
@@ -147,7 +162,7 @@ fn about_what_still_wins(stack: &Stack, env: &Env) -> Vec<String> {
     if stack.prefixes.iter().all(|prefix| prefix.holds != Holds::OtherSoftware) {
         return Vec::new();
     }
-    let searches = [("PATH", Component::Hipcc, "hipcc"), ("LD_LIBRARY_PATH", Component::Hsa, "libhsa-runtime64.so.1")];
+    let searches = [("PATH", Component::Hipcc, "hipcc"), ("LD_LIBRARY_PATH", Component::Hsa, HSA_SONAME)];
     let outranked = searches.into_iter().filter_map(|(variable, component, file)| {
         let own = stack.place(component)?;
         let mut entries = env.paths(variable).take_while(|entry| *entry != own.dir);

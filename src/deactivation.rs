@@ -20,7 +20,7 @@ pub struct Deactivation {
 impl Deactivation {
     /// Reads no file: the stack may be gone, and its file system with it.
     pub fn new(env: &Env) -> Result<Self> {
-        let transition = Transition::from(env)?;
+        let transition = Transition::new(env)?;
         let root = env.path("ROCM_PATH");
         let mut changes = transition.deactivate();
         let warning = match &transition.previous {

@@ -6,7 +6,7 @@ use std::fs::{File, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustix::fs::{FileType, Mode, OFlags, RawDir};
 
@@ -53,7 +53,9 @@ pub fn entries(folder: &Path) -> io::Result<Vec<(OsString, FileType)>> {
     let mut entries = Vec::new();
     while let Some(entry) = listing.next().transpose()? {
         let name = OsStr::from_bytes(entry.file_name().to_bytes());
-        entries.extend((name != "." && name != "..").then(|| (name.to_owned(), entry.file_type())));
+        if name != "." && name != ".." {
+            entries.push((name.to_owned(), entry.file_type()));
+        }
     }
     entries.sort_by(|a, b| a.0.cmp(&b.0));
     Ok(entries)
@@ -62,6 +64,16 @@ pub fn entries(folder: &Path) -> io::Result<Vec<(OsString, FileType)>> {
 /// The names in a folder, sorted; none when it cannot be listed.
 pub fn names(folder: &Path) -> Vec<OsString> {
     entries(folder).into_iter().flatten().map(|(name, _)| name).collect()
+}
+
+/// As [`names`], each joined to the folder.
+pub fn children(folder: &Path) -> Vec<PathBuf> {
+    names(folder).into_iter().map(|name| folder.join(name)).collect()
+}
+
+/// The first program of that name on a value of PATH.
+pub fn find_program(name: impl AsRef<OsStr>, search_path: Option<&OsStr>) -> Option<PathBuf> {
+    which::which_in_global(name, search_path).ok()?.next()
 }
 
 /// Whether the error only says that nothing is there.

@@ -52,13 +52,13 @@ impl Gcc {
 impl Installation {
     /// Those for this machine's processor under `prefix`, the lowest version first.
     pub fn under(prefix: &Path) -> Vec<Self> {
-        let children = |folder: PathBuf| files::names(&folder).into_iter().map(move |name| folder.join(name));
         let is_native = |triple: &PathBuf| {
             let name = triple.file_name().unwrap_or_default().to_string_lossy();
             name.starts_with(std::env::consts::ARCH) && name.contains("linux")
         };
-        let triples = ["lib/gcc", "lib64/gcc"].into_iter().flat_map(|folder| children(prefix.join(folder)));
-        let mut found: Vec<Self> = triples.filter(is_native).flat_map(children).filter_map(Self::at).collect();
+        let triples = ["lib/gcc", "lib64/gcc"].into_iter().flat_map(|folder| files::children(&prefix.join(folder)));
+        let mut found: Vec<Self> =
+            triples.filter(is_native).flat_map(|triple| files::children(&triple)).filter_map(Self::at).collect();
         found.sort();
         found
     }
@@ -85,8 +85,9 @@ impl Installation {
 /// `--gcc-toolchain` takes the highest version under a prefix, so pinning one takes a prefix that
 /// holds only a link to it.
 pub fn toolchain_link(gcc: &Gcc) -> (PathBuf, Content) {
-    let triple_and_version = gcc.install_dir.iter().rev().take(2).collect::<Vec<_>>().into_iter().rev();
-    (Path::new("lib/gcc").join(PathBuf::from_iter(triple_and_version)), Content::Link(gcc.install_dir.clone()))
+    let parts = Vec::from_iter(&gcc.install_dir);
+    let triple_and_version = PathBuf::from_iter(&parts[parts.len().saturating_sub(2)..]);
+    (Path::new("lib/gcc").join(triple_and_version), Content::Link(gcc.install_dir.clone()))
 }
 
 fn candidates(wanted: &Path, env: &Env) -> Vec<Installation> {
@@ -98,7 +99,7 @@ fn candidates(wanted: &Path, env: &Env) -> Vec<Installation> {
     if let Some(version) = wanted.to_str().and_then(|text| text.parse().ok()) {
         return matching(Path::new(SYSTEM), Some(version));
     }
-    let on_path = which::which_in_global(wanted, env.get("PATH")).ok().and_then(|mut found| found.next());
+    let on_path = files::find_program(wanted, env.get("PATH"));
     let Ok(real) = fs::canonicalize(on_path.as_deref().unwrap_or(wanted)) else { return Vec::new() };
     if real.is_file() {
         // Distributions' `g++` links to a name that ends in its version.

@@ -57,6 +57,11 @@ impl Host {
         }
     }
 
+    /// How to start this rocmenv again, wherever PATH goes.
+    pub fn program(&self) -> &Path {
+        self.executable.as_deref().unwrap_or(Path::new("rocmenv"))
+    }
+
     pub fn home(&self) -> Option<&Path> {
         self.user.as_ref().map(|user| user.home.as_path())
     }

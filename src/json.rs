@@ -30,3 +30,15 @@ pub fn text<'a>(what: &str, value: &'a OsStr) -> Result<&'a str> {
             .hint("rename the folder, or use another output format")
     })
 }
+
+/// Implements `Display` for enums without data, so that people and JSON get the same names.
+macro_rules! display_as_in_json {
+    ($($name:ty),*) => {$(
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                serde::Serialize::serialize(self, f)
+            }
+        }
+    )*};
+}
+pub(crate) use display_as_in_json;

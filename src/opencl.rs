@@ -6,8 +6,8 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use crate::files;
 use crate::support::Content;
+use crate::{digest, files};
 
 pub const SYSTEM_VENDORS: &str = "/etc/OpenCL/vendors";
 pub const FOLDER_LABEL: &str = "opencl";
@@ -32,8 +32,7 @@ impl Icd {
         if vendors.file_name().is_some_and(|name| name.to_string_lossy().contains(".so")) {
             return vec![Self { file: vendors.to_owned(), library: vendors.to_owned() }];
         }
-        let paths = files::names(vendors).into_iter().map(|name| vendors.join(name));
-        paths.filter(|path| is_icd(path)).filter_map(Self::read).collect()
+        files::children(vendors).into_iter().filter(|path| is_icd(path)).filter_map(Self::read).collect()
     }
 
     pub fn is_amd(&self) -> bool {
@@ -60,5 +59,5 @@ pub fn vendor_files(amd_library: &Path, others: &[Icd]) -> Vec<(PathBuf, Content
 /// Whether `path` is a vendor folder that rocmenv generated, and so belongs to one stack.
 pub fn is_generated_folder(path: &Path) -> bool {
     let digest = path.file_name().and_then(|name| name.to_str()?.strip_prefix(FOLDER_LABEL)?.strip_prefix('-'));
-    digest.is_some_and(|digest| digest.len() == 16 && digest.bytes().all(|byte| byte.is_ascii_hexdigit()))
+    digest.is_some_and(digest::is_one)
 }

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use crate::version::Version;
 
 /// How many characters of a build's hash an id shows, as in Spack.
-pub const SHORT_HASH: usize = 7;
+const SHORT_HASH: usize = 7;
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(from = "String")]
@@ -57,6 +57,11 @@ impl Request {
             None => bare.parse().ok().map(Self::Version),
         }
     }
+}
+
+/// As much of a build's hash as an id shows.
+pub fn short_hash(hash: &str) -> String {
+    hash.chars().take(SHORT_HASH).collect()
 }
 
 fn is_hash(text: &str) -> bool {

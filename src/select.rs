@@ -8,6 +8,7 @@ use crate::discover::{self, Candidate, Inventory};
 use crate::env::Env;
 use crate::env::undo::State;
 use crate::error::{Error, Result};
+use crate::files;
 use crate::host::Host;
 use crate::request::Request;
 use crate::settings::{Settings, pin};
@@ -69,11 +70,11 @@ pub fn current(inventory: &Inventory, env: &Env) -> Option<Stack> {
         inventory.candidates.iter().filter(|other| other.root == found.root).find(is_activated).or(Some(found))
     };
     let with_hipcc = || {
-        let hipcc = fs::canonicalize(which::which_in_global("hipcc", env.get("PATH")).ok()?.next()?).ok()?;
+        let hipcc = fs::canonicalize(files::find_program("hipcc", env.get("PATH"))?).ok()?;
         hipcc.ancestors().filter(|prefix| *prefix != Path::new(SYSTEM)).find_map(with_root)
     };
-    let mut named = discover::named_roots(env).filter_map(with_root).chain(std::iter::once_with(with_hipcc).flatten());
-    named.find_map(|candidate| inventory.assemble(candidate).ok())
+    let assemble = |candidate| inventory.assemble(candidate).ok();
+    discover::named_roots(env).filter_map(with_root).find_map(assemble).or_else(|| assemble(with_hipcc()?))
 }
 
 /// What `activate` takes when no stack is named, and where that was said.
@@ -86,7 +87,7 @@ pub fn default_request(host: &Host, settings: &Settings) -> Result<(Request, Opt
     })
 }
 
-/// The best usable match. A broken candidate is passed over unless the request names it in full.
+/// The best usable match. A broken candidate is passed over, and reported only if nothing usable fits.
 pub fn find(request: &Request, inventory: &Inventory, settings: &Settings) -> Result<Stack> {
     let request = settings.without_alias(request);
     let mut broken = None;
@@ -95,7 +96,7 @@ pub fn find(request: &Request, inventory: &Inventory, settings: &Settings) -> Re
         for candidate in group {
             match inventory.assemble(candidate) {
                 Ok(stack) => usable.push(stack),
-                Err(reason) => _ = broken.get_or_insert((&candidate.root, reason)),
+                Err(reason) => broken = broken.or(Some((&candidate.root, reason))),
             }
         }
         if usable.len() > 1 {
@@ -143,8 +144,9 @@ pub fn explain_nothing_found(inventory: &Inventory) -> Error {
 
 fn nothing_found(searched: &[PathBuf]) -> String {
     let places: Vec<_> = searched.iter().map(|path| path.to_string_lossy()).collect();
-    match places.join(", ") {
-        places if places.is_empty() => "no ROCm stack was found: the settings leave nowhere to look".to_owned(),
-        places => format!("no ROCm stack was found in {places}"),
+    if places.is_empty() {
+        "no ROCm stack was found: the settings leave nowhere to look".to_owned()
+    } else {
+        format!("no ROCm stack was found in {}", places.join(", "))
     }
 }

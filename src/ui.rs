@@ -35,13 +35,21 @@ pub fn warn(message: &str) {
     progress(&format!("{} {}", paint(CAUTION, "warning:"), plain(message)));
 }
 
+pub fn warn_all<'a>(messages: impl IntoIterator<Item = &'a String>) {
+    for message in messages {
+        warn(message);
+    }
+}
+
 pub fn hint(message: &str) {
     progress(&format!("{} {}", paint(HINT, "hint:"), plain(message)));
 }
 
 pub fn error(error: &Error) {
     progress(&format!("{} {}", paint(BAD, "error:"), plain(&error.message)));
-    error.hint.iter().for_each(|message| hint(message));
+    if let Some(message) = &error.hint {
+        hint(message);
+    }
 }
 
 /// Prints clap's help, version or complaint to the stream that it belongs on.

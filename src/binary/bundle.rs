@@ -134,9 +134,8 @@ fn read_entries(input: &mut impl Read, available: u64) -> io::Result<Vec<Entry>>
     if read_bytes(input, PLAIN.len() as u64)? != PLAIN {
         return Err(io::Error::other("the mark that starts an offload bundle is missing"));
     }
-    let at_most = |value: u64, limit: u64, what: &str| match value <= limit {
-        true => Ok(value),
-        false => Err(io::Error::other(format!("{what} is an impossible {value}"))),
+    let at_most = |value: u64, limit: u64, what: &str| {
+        if value <= limit { Ok(value) } else { Err(io::Error::other(format!("{what} is an impossible {value}"))) }
     };
     let mut entries = Vec::new();
     for _ in 0..at_most(read_number(input, 8)?, ENTRY_LIMIT, "the number of entries")? {

@@ -12,6 +12,7 @@ use super::ld_cache::LdCache;
 use super::ld_so;
 use super::search::Disk;
 pub use super::search::Source;
+use crate::env::Env;
 use crate::error::Error;
 
 mod process;
@@ -132,6 +133,11 @@ impl Loader {
         let names = variable.split([' ', ':']).chain(lines.flat_map(|line| line.split([' ', '\t', ':'])));
         let preloads = names.filter(|name| !name.is_empty()).map(str::to_owned).collect();
         Self { cache: LdCache::read(&setting.cache_file), preloads, disk: Disk::default(), setting }
+    }
+
+    /// The loader that a program meets when it is started in this environment.
+    pub fn under(env: &Env, working_directory: &Path) -> Self {
+        Self::new(Setting::new(working_directory, env.get("LD_LIBRARY_PATH"), env.get("LD_PRELOAD")))
     }
 
     /// What starting the program `file` would load; for a library, what it needs on its own.

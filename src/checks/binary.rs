@@ -73,13 +73,12 @@ pub fn examine(exam: &Examination, file: &Path, node: Option<&Node>) -> Result<B
     let mut resolution = match Elf::read(file) {
         Err(ReadError::NotElf(_)) => Resolution::default(),
         Ok(elf) if elf.needed.is_empty() => Resolution::default(),
-        read => read.and_then(|_| resolve(&mut exam.loader_for(exam.env), file))?,
+        Ok(_) => resolve(&mut Loader::under(exam.env, exam.working_dir), file)?,
+        Err(error) => return Err(error.into()),
     };
-    let own = exam.stack.into_iter();
-    let others = exam.installed().iter().filter(|other| exam.stack.is_none_or(|own| own.id != other.id));
     let needs_rocm = rocm_libraries(&resolution).next().is_some();
     let satisfying: Vec<&Stack> =
-        own.chain(others).filter(|stack| needs_rocm && satisfies(exam, stack, file)).collect();
+        exam.own_then_others().filter(|stack| needs_rocm && satisfies(exam, stack, file)).collect();
 
     let cure = |name: &str| match (satisfying.first(), exam.providers(name).first()) {
         (Some(stack), _) => exam.activate_with(stack, &exam.running_options(), &[]),
@@ -145,7 +144,7 @@ fn file_name(library: &Library) -> &str {
 
 fn satisfies(exam: &Examination, stack: &Stack, file: &Path) -> bool {
     let Some(env) = exam.after_activation(stack, &exam.running_options()) else { return false };
-    resolve(&mut exam.loader_for(&env), file).is_ok_and(|resolution| {
+    resolve(&mut Loader::under(&env, exam.working_dir), file).is_ok_and(|resolution| {
         let is_inside = |library: &Library| library.path().is_some_and(|path| holds(stack, path));
         resolution.would_load() && strays(stack, &resolution).is_empty() && rocm_libraries(&resolution).any(is_inside)
     })
@@ -167,19 +166,22 @@ fn mixed(exam: &Examination, resolution: &Resolution, satisfying: &[&Stack]) -> 
     let is_runtime = |library: &&Library| file_name(library).starts_with("libamdhip64");
     let lead = rocm_libraries(resolution).find(is_runtime).or_else(|| rocm_libraries(resolution).next())?;
     let home = exam.owner(lead.path()?).or(exam.stack)?;
-    let within = Some(strays(home, resolution))
-        .filter(|strays| !strays.is_empty() && holds(home, lead.path().unwrap_or(home.root.as_path())));
-    let (severity, stack, strays) = match within {
-        Some(strays) => (Severity::Error, home, strays),
-        None => (Severity::Warning, exam.stack?, strays(exam.stack?, resolution)),
+    let beside_home = strays(home, resolution);
+    let (severity, stack, strays) = if holds(home, lead.path()?) && !beside_home.is_empty() {
+        (Severity::Error, home, beside_home)
+    } else {
+        (Severity::Warning, exam.stack?, strays(exam.stack?, resolution))
     };
+    if strays.is_empty() {
+        return None;
+    }
     let evidence = strays.iter().filter_map(|library| {
         let (path, source) = libraries::place_of(library)?;
         let owner = exam.owner(path).map(|owner| format!(" (ROCm {})", owner.id)).unwrap_or_default();
         let needer = library.needed_by.first().map(|path| format!(", for {}", path.display())).unwrap_or_default();
         Some(format!("{}{owner} through {source}{needer}", path.display()))
     });
-    let evidence = Some(listed(evidence)).filter(|evidence| !evidence.is_empty())?;
+    let evidence = listed(evidence);
     let message = match severity {
         Severity::Error => format!("it would load {} from {}, and with it {evidence}", lead.name, title(stack)),
         Severity::Warning => format!("the shell uses {}, but it would load {evidence}", title(stack)),
@@ -200,19 +202,21 @@ fn wrong_targets(exam: &Examination, file: &Path, code: &GpuCode, node: &[Target
         Some(target) => target.runs_on(gpu),
         None => object.contents == Contents::Intermediate,
     };
-    let runs_on = |gpu: &&Target| code.bundles().all(|bundle| bundle.iter().any(|object| serves(object, gpu)));
-    let rebuild = |gpus: &[&Target]| {
+    let runs_on = |gpu: &Target| code.bundles().all(|bundle| bundle.iter().any(|object| serves(object, gpu)));
+    let rebuild = |gpus: &[Target]| {
         let flags = BTreeSet::from_iter(gpus.iter().map(|gpu| format!("--offload-arch={gpu}")));
         format!("build every source file of it again with {}", Vec::from_iter(flags).join(" "))
     };
 
+    let unserved_among = |whose, gpus: &[Target], may_be_fatal: bool| {
+        let (served, unserved): (Vec<_>, Vec<_>) = gpus.iter().cloned().partition(runs_on);
+        let severity = if may_be_fatal && served.is_empty() { Severity::Error } else { Severity::Warning };
+        (!unserved.is_empty()).then_some((whose, unserved, severity))
+    };
+    // A build for this node may well leave out the site's other GPUs.
+    let unserved =
+        unserved_among("this node", node, true).or_else(|| unserved_among("the site", site, node.is_empty()));
     let mut findings = Vec::new();
-    let unserved = [("this node", node), ("the site", site)].into_iter().find_map(|(whose, gpus)| {
-        let (served, unserved): (Vec<_>, Vec<_>) = gpus.iter().partition(runs_on);
-        // A build for this node may well leave out the site's other GPUs.
-        let is_fatal = served.is_empty() && (whose == "this node" || node.is_empty());
-        (!unserved.is_empty()).then_some((whose, unserved, if is_fatal { Severity::Error } else { Severity::Warning }))
-    });
     if let Some((whose, gpus, severity)) = unserved {
         let in_part = if gpus.iter().any(|gpu| built.iter().any(|code| code.runs_on(gpu))) {
             "not all of its source files have any"

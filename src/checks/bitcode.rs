@@ -6,7 +6,7 @@ use std::path::Path;
 use super::stacks::{title, titles};
 use super::{Examination, Finding, Fix, Kind, Severity, cmake, listed, targets};
 use crate::files;
-use crate::stack::{Component, Layout, Origin, Place, Stack};
+use crate::stack::{BITCODE_MARKERS, Component, Layout, Origin, Place, Stack};
 use crate::target::Target;
 
 const VARIABLES: [&str; 2] = ["HIP_DEVICE_LIB_PATH", "DEVICE_LIB_PATH"];
@@ -52,11 +52,10 @@ fn named_folder(exam: &Examination, folder: &Path, names: &[&str]) -> Option<Fin
     if own.is_some_and(|own| own.dir.canonicalize().ok() == folder.canonicalize().ok()) {
         return None;
     }
-    let (severity, fault) =
-        match ["ocml.bc", "ocml.amdgcn.bc"].iter().map(|name| folder.join(name)).find(|f| f.exists()) {
-            None => (Severity::Error, "which holds no device bitcode".to_owned()),
-            Some(marker) => unsuited(exam, exam.stack?, folder, &marker)?,
-        };
+    let (severity, fault) = match BITCODE_MARKERS.iter().map(|name| folder.join(name)).find(|f| f.exists()) {
+        None => (Severity::Error, "which holds no device bitcode".to_owned()),
+        Some(marker) => unsuited(exam, exam.stack?, folder, &marker)?,
+    };
     let is = if names.len() == 1 { "is" } else { "are" };
     let real = own.map(|own| format!("; the stack's own is in {}", own.dir.display())).unwrap_or_default();
     let message = format!("{} {is} {}, {fault}{real}", listed(names), folder.display());

@@ -1,18 +1,18 @@
 //! `cmake`: CMake would not find the stack, or would refuse its compiler.
 
 use super::stacks::title;
-use super::{Examination, Finding, Kind};
+use super::{Examination, Finding, Fix, Kind};
+use crate::discover::ROOT_VARIABLES;
 use crate::stack::{Layout, Stack};
 
 pub fn check(exam: &Examination) -> Vec<Finding> {
     let mut findings = Vec::new();
     if let Some(stack) = exam.stack.filter(|stack| is_only_named(exam, stack)) {
-        let names = ["ROCM_PATH", "HIP_PATH", "ROCM_HOME"].into_iter();
-        let mut names = names.filter(|name| exam.env.path(name).is_some_and(|root| exam.is_own(root)));
+        let name = ROOT_VARIABLES.into_iter().find(|name| exam.env.path(name).is_some_and(|root| exam.is_own(root)));
         let instead = exam.on_path("hipcc").map(|hipcc| format!(", and hipcc is {}", hipcc.display()));
         let message = format!(
             "{} names {}, which is on neither PATH nor CMAKE_PREFIX_PATH, so find_package(hip) does not look there{}",
-            names.next().unwrap_or("the shell"),
+            name.unwrap_or("the shell"),
             title(stack),
             instead.unwrap_or_default()
         );
@@ -21,7 +21,7 @@ pub fn check(exam: &Examination) -> Vec<Finding> {
     if let Some(compiler) = exam.env.path("HIPCXX").filter(|path| path.to_string_lossy().contains("hipcc")) {
         let message = format!("HIPCXX is {}, and CMake refuses any path with `hipcc` in it", compiler.display());
         let fix = match exam.correct(&["HIPCXX"]) {
-            super::Fix::Command(command) if command.contains("hipcc") => exam.set([("HIPCXX", None)]),
+            Fix::Command(command) if command.contains("hipcc") => exam.set([("HIPCXX", None)]),
             fix => fix,
         };
         findings.push(Finding::error(Kind::Cmake, message, fix));

@@ -1,14 +1,12 @@
 //! `device-access` and `device-mask`: the node has GPUs that a program would not get. Having none is no fault.
 
 use super::{Examination, Finding, Fix, Kind, Severity};
-use crate::error::Error;
 use crate::gpu::masks::{self, Masks, Step, Visibility};
 use crate::gpu::{Availability, Node};
 
 pub fn check(exam: &Examination, node: &Node) -> Vec<Finding> {
     if let Availability::Unusable(cause) = node.availability() {
-        let Error { message, hint, .. } = cause.into();
-        return vec![Finding::error(Kind::DeviceAccess, message, hint.unwrap_or_default())];
+        return vec![Finding::of_error(Kind::DeviceAccess, cause.into())];
     }
     let finding = match visibility(exam, node) {
         Some(visibility) => {

@@ -1,8 +1,10 @@
 //! One cause of trouble, with its evidence and its cure.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
+
+use crate::error::Error;
+use crate::json::display_as_in_json;
+use crate::ui;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Finding {
@@ -63,8 +65,19 @@ impl Finding {
         Self::new(kind, Severity::Warning, message, fix)
     }
 
+    /// The error's hint is the fix.
+    pub fn of_error(kind: Kind, error: Error) -> Self {
+        Self::error(kind, error.message, error.hint.unwrap_or_default())
+    }
+
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
+    }
+
+    /// `error[kind]: message`, painted.
+    pub fn headline(&self) -> String {
+        let style = if self.is_error() { ui::BAD } else { ui::CAUTION };
+        format!("{} {}", ui::paint(style, format!("{}[{}]:", self.severity, self.kind)), ui::plain(&self.message))
     }
 }
 
@@ -98,14 +111,4 @@ impl From<&str> for Fix {
     }
 }
 
-impl fmt::Display for Severity {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
+display_as_in_json!(Severity, Kind);

@@ -10,7 +10,6 @@ use crate::env::transition::Transition;
 use crate::env::{self, Env, VarName};
 use crate::plan::{Action, Plan};
 use crate::stack::{Component, Layout, Stack};
-use crate::target::Target;
 
 pub const NO_LIBRARY_PATH: &str = "no-ld-library-path";
 
@@ -63,24 +62,18 @@ impl Examination<'_> {
     pub(super) fn activate_with(&self, stack: &Stack, options: &Options, unwanted: &[Entry]) -> Fix {
         let name = self.stack_name.as_ref().filter(|_| self.stack.is_some_and(|own| own.root == stack.root));
         let mut words = vec!["activate".to_owned(), name.unwrap_or(&stack.id).clone()];
-        let values = [
-            ("--arch", Target::join(&options.arch, ",")),
-            ("--profile", options.profiles.join(",")),
-            ("--gcc", options.gcc.as_deref().unwrap_or(Path::new("")).display().to_string()),
-        ];
-        for (option, value) in values.into_iter().filter(|(_, value)| !value.is_empty()) {
-            words.extend([option.to_owned(), value]);
-        }
+        words.extend(options.arguments().iter().map(|word| word.display().to_string()));
         let activation = self.evaluated(&words);
         let Some(after) = self.after_activation(stack, options) else {
             return Fix::Advice(format!("start a new shell, and there run {activation}"));
         };
-        match without(&after, unwanted) {
-            rest if rest.is_empty() => Fix::Command(activation),
-            rest => match self.set(rest) {
-                Fix::Command(command) => Fix::Command(format!("{activation}; {command}")),
-                advice => advice,
-            },
+        let left_over = without(&after, unwanted);
+        if left_over.is_empty() {
+            return Fix::Command(activation);
+        }
+        match self.set(left_over) {
+            Fix::Command(command) => Fix::Command(format!("{activation}; {command}")),
+            advice => advice,
         }
     }
 
@@ -90,7 +83,7 @@ impl Examination<'_> {
 
     /// The options of the present activation, as its effects show them. A new one that left them out would undo them.
     pub(super) fn options(&self) -> Options {
-        let (Ok(Transition { base, .. }), Some(stack)) = (Transition::from(self.env), self.stack) else {
+        let (Ok(Transition { base, .. }), Some(stack)) = (Transition::new(self.env), self.stack) else {
             return Options::default();
         };
         let was_added = |list: &str, component| {
@@ -121,7 +114,7 @@ impl Examination<'_> {
 
     /// The environment that activating `stack` would leave, without the files that it would write.
     pub(super) fn after_activation(&self, stack: &Stack, options: &Options) -> Option<Env> {
-        let transition = Transition::from(self.env).ok()?;
+        let transition = Transition::new(self.env).ok()?;
         let others = OtherStacks::new(self.inventory, stack, &transition.base);
         let changes = transition.activate(&self.plan(stack, options)?, &|path| others.contain(path)).ok()?;
         Some(self.env.with(&changes))

@@ -88,7 +88,7 @@ fn incomplete_gcc(exam: &Examination, stack: &Stack) -> Option<Finding> {
 
 /// Activation keeps the user's own flags, so a pin among them has to be replaced where it is.
 fn repin(exam: &Examination, stack: &Stack, complete: &Installation) -> Fix {
-    let inherited = crate::env::transition::Transition::from(exam.env).map(|transition| transition.base);
+    let inherited = crate::env::transition::Transition::new(exam.env).map(|transition| transition.base);
     if inherited.is_ok_and(|base| pin(&flags(&base)).is_some()) {
         let version = &complete.version;
         return format!("take the --gcc flag out of {}, and activate with --gcc {version}", FLAGS.join(" and ")).into();

@@ -70,16 +70,16 @@ pub fn load_failures(
         let message =
             format!("{}{} lacks {versions}, needed by {needers}", path.display(), through.unwrap_or_default());
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let (kind, newer) = match name.split(".so").next() {
-            Some("libstdc++" | "libgcc_s") => (Kind::HostCxx, "put a newer GCC's lib64 first on LD_LIBRARY_PATH"),
+        let (kind, advice) = match name.split(".so").next() {
+            Some("libstdc++" | "libgcc_s") => (Kind::HostCxx, Some("put a newer GCC's lib64 first on LD_LIBRARY_PATH")),
             Some("libc" | "libm") => {
-                (Kind::MissingLibrary, "use a build for this system: that one needs a newer glibc")
+                (Kind::MissingLibrary, Some("use a build for this system: that one needs a newer glibc"))
             }
-            _ => (Kind::MixedStacks, ""),
+            _ => (Kind::MixedStacks, None),
         };
         let fix = match library {
-            Some(library) if newer.is_empty() || entry_behind(library).is_some() => remove_or_cure(library),
-            _ => newer.into(),
+            Some(library) if advice.is_none() || entry_behind(library).is_some() => remove_or_cure(library),
+            _ => advice.unwrap_or_default().into(),
         };
         findings.push(Finding::new(kind, severity, message, fix));
     }
@@ -118,18 +118,22 @@ pub fn entry_behind(library: &Library) -> Option<Entry<'_>> {
 /// Makes `name` available without leaving `stack`. At the end of the path, a folder displaces nothing of it.
 pub fn supply(exam: &Examination, stack: &Stack, name: &str) -> Fix {
     let providers = exam.providers(name);
-    let own_prefix = providers.iter().find(|(provider, _)| matches!(provider.layout, Layout::Single | Layout::Split));
-    let Some((provider, file)) = own_prefix else { return format!("install the package that has {name}").into() };
+    let own_prefix = providers.iter().find(|(provider, _)| provider.layout.is_dedicated());
+    let Some((provider, file)) = own_prefix else { return install(name) };
     let folder = file.parent().unwrap_or(file);
     if exam.env.paths("LD_LIBRARY_PATH").any(|entry| entry == folder) {
         format!("reinstall {}", file.display()).into()
     } else if provider.root == stack.root && !exam.is_activated() && has_own_folder(stack, folder) {
         exam.activate(stack)
-    } else if provider.root == stack.root || matches!(stack.layout, Layout::Single | Layout::Split) {
+    } else if provider.root == stack.root || stack.layout.is_dedicated() {
         exam.extend("LD_LIBRARY_PATH", &[], &[folder])
     } else {
-        format!("install the package that has {name}").into()
+        install(name)
     }
+}
+
+pub fn install(name: &str) -> Fix {
+    format!("install the package that has {name}").into()
 }
 
 /// Whether activation puts `folder` on LD_LIBRARY_PATH.
@@ -140,7 +144,7 @@ fn has_own_folder(stack: &Stack, folder: &Path) -> bool {
 /// The programs of the prefixes that hold nothing but ROCm.
 fn tools(stack: &Stack) -> Vec<PathBuf> {
     let folders = stack.prefixes.iter().filter(|prefix| prefix.holds == Holds::Rocm).map(|at| at.path.join("bin"));
-    folders.flat_map(|folder| files::names(&folder).into_iter().map(move |name| folder.join(name))).collect()
+    folders.flat_map(|folder| files::children(&folder)).collect()
 }
 
 fn partial(exam: &Examination, stack: &Stack) -> Option<Finding> {

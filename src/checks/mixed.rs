@@ -7,7 +7,7 @@ use super::fix::Entry;
 use super::stacks::title;
 use super::{Examination, Finding, Fix, Kind, PLAIN_PROGRAM, Severity, cmake, libraries, listed, variables};
 use crate::env::{self, join};
-use crate::stack::{Component, Layout, SYSTEM, Stack};
+use crate::stack::{Component, HSA_SONAME, Layout, SYSTEM, Stack};
 
 const FLAGS: [&str; 8] = [
     "HIPCC_COMPILE_FLAGS_APPEND",
@@ -62,7 +62,7 @@ fn fix(exam: &Examination, stack: &Stack, intrusions: &[Intrusion]) -> Fix {
         return exam.remove(&entries);
     }
     // Activation puts a stack of its own first on these lists, so there the user's entries can stay.
-    let goes_first = matches!(stack.layout, Layout::Single | Layout::Split);
+    let goes_first = stack.layout.is_dedicated();
     entries.retain(|(list, _)| !goes_first || !["PATH", "CMAKE_PREFIX_PATH", "CPLUS_INCLUDE_PATH"].contains(list));
     let roots = ["ROCM_ROOT", "CRAY_ROCM_DIR", "COMGR_PATH", "HIPIFY_CLANG_PATH", "ROCM_TARGET_LST"];
     let roots = roots.into_iter().filter_map(|name| Some((name, exam.env.get(name)?)));
@@ -128,7 +128,7 @@ fn through_the_loader(exam: &Examination, stack: &Stack) -> Vec<Intrusion> {
     let intrusion = |component| {
         let own = stack.place(component)?;
         let soname = exam.loader().elf(&own.path).ok().and_then(|elf| elf.soname.clone());
-        let soname = soname.or_else(|| (component == Component::Hsa).then(|| "libhsa-runtime64.so.1".to_owned()))?;
+        let soname = soname.or_else(|| (component == Component::Hsa).then(|| HSA_SONAME.to_owned()))?;
         let caller = if component == Component::HipRuntime { plain } else { runtime };
         let library = exam.loader().dlopen(caller, caller, &soname).ok()?.library;
         let (path, source) = libraries::place_of(&library).filter(|(path, _)| !exam.is_own(path))?;
@@ -150,6 +150,7 @@ fn system_headers(exam: &Examination, stack: &Stack) -> Option<Intrusion> {
     let path = ["/usr/local/include", "/usr/include"].map(|dir| Path::new(dir).join("hip/hip_runtime.h"));
     let path = path.into_iter().find(|path| path.exists()).filter(|path| !exam.is_own(path))?;
     let has_hip = |dir: &Path| dir.join("hip/hip_runtime.h").exists();
+    // Joined without spaces, so that `-isystem DIR` and `-isystemDIR` read alike.
     let flags = join(&env::words(exam.env.get("HIPCC_COMPILE_FLAGS_APPEND")), "").to_string_lossy().into_owned();
     let is_preceded =
         exam.env.paths("CPLUS_INCLUDE_PATH").any(has_hip) || flags.contains(&format!("-isystem{}", own.dir.display()));

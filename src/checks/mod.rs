@@ -25,7 +25,7 @@ use std::cell::{OnceCell, RefCell};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-pub use binary::{BinaryReport, RocmLibrary};
+pub use binary::BinaryReport;
 pub use finding::{Finding, Fix, Kind, Severity, ranked};
 pub use stacks::in_use;
 
@@ -33,6 +33,7 @@ use crate::binary::loader::{Loader, Resolution, Setting};
 use crate::discover::Inventory;
 use crate::env::{self, Env};
 use crate::error::Result;
+use crate::files;
 use crate::gpu::{Gpu, Node};
 use crate::host::Host;
 use crate::settings::Settings;
@@ -116,7 +117,7 @@ impl<'a> Examination<'a> {
     pub fn loading(&self, processes: &[Resolution]) -> Vec<Finding> {
         let cure = |name: &str| match self.stack {
             Some(stack) => libraries::supply(self, stack, name),
-            None => format!("install the package that has {name}").into(),
+            None => libraries::install(name),
         };
         libraries::load_failures(self, processes, Severity::Error, &cure)
     }
@@ -143,13 +144,8 @@ impl<'a> Examination<'a> {
         self.loader.get_or_init(new).borrow_mut()
     }
 
-    /// The loader as it treats a program that exists already.
-    fn loader_for(&self, env: &Env) -> Loader {
-        Loader::new(Setting::new(self.working_dir, env.get("LD_LIBRARY_PATH"), env.get("LD_PRELOAD")))
-    }
-
     fn on_path(&self, program: &str) -> Option<PathBuf> {
-        which::which_in_global(program, self.env.get("PATH")).ok()?.next()
+        files::find_program(program, self.env.get("PATH"))
     }
 }
 

@@ -6,12 +6,13 @@ use super::{Examination, listed};
 use crate::discover::{Inventory, OtherStacks};
 use crate::env::Env;
 use crate::env::undo::State;
+use crate::files;
 use crate::select;
 use crate::stack::{Component, SYSTEM, Stack, system};
 
 /// The stack that builds in this environment use. The distribution's needs no variable to be that.
 pub fn in_use(inventory: &Inventory, env: &Env) -> Option<Stack> {
-    let hipcc = which::which_in_global("hipcc", env.get("PATH")).ok().and_then(|mut found| found.next());
+    let hipcc = files::find_program("hipcc", env.get("PATH"));
     let with_that_hipcc = |root: &Path| {
         let stack = inventory.assemble(inventory.at(root)?).ok()?;
         stack.contains(&hipcc.as_ref()?.canonicalize().ok()?).then_some(stack)
@@ -27,6 +28,12 @@ impl Examination<'_> {
     /// Every usable stack, the newest first.
     pub fn installed(&self) -> &[Stack] {
         self.installed.get_or_init(|| self.inventory.stacks().0)
+    }
+
+    /// The environment's stack, then the other installed ones.
+    pub(super) fn own_then_others(&self) -> impl Iterator<Item = &Stack> {
+        let others = self.installed().iter().filter(|other| self.stack.is_none_or(|own| own.id != other.id));
+        self.stack.into_iter().chain(others)
     }
 
     pub(super) fn is_own(&self, path: &Path) -> bool {
@@ -50,8 +57,7 @@ impl Examination<'_> {
 
     /// Each stack that has the library `name`, with the file; the environment's own first.
     pub(super) fn providers(&self, name: &str) -> Vec<(&Stack, PathBuf)> {
-        let others = self.installed().iter().filter(|other| self.stack.is_none_or(|own| own.id != other.id));
-        self.stack.into_iter().chain(others).filter_map(|stack| Some((stack, library_in(stack, name)?))).collect()
+        self.own_then_others().filter_map(|stack| Some((stack, library_in(stack, name)?))).collect()
     }
 
     /// The stacks that have a compiler and the bitcode for `processor`.

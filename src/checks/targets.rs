@@ -55,7 +55,10 @@ fn other_default(exam: &Examination, present: &[Target]) -> Option<Finding> {
         let asked = listed_in(exam.env, name);
         !asked.is_empty() && !present.iter().any(|gpu| asked.iter().any(|code| code.runs_on(gpu)))
     };
-    let wrong = Some(Vec::from_iter(VARIABLES.into_iter().filter(misses))).filter(|wrong| !wrong.is_empty())?;
+    let wrong = Vec::from_iter(VARIABLES.into_iter().filter(misses));
+    if wrong.is_empty() {
+        return None;
+    }
     let asks = wrong.iter().map(|(name, _)| format!("{name} asks for {}", listed(listed_in(exam.env, name))));
     let message = format!("{}, but this node has {}", listed(asks), listed(present));
     let fix = match exam.stack.filter(|_| exam.is_activated()) {
@@ -73,18 +76,18 @@ pub fn asked_for(env: &Env) -> Vec<Target> {
 
 /// Those, or else the site's.
 pub fn wanted(exam: &Examination) -> Vec<Target> {
-    Some(asked_for(exam.env)).filter(|asked| !asked.is_empty()).or(exam.settings.arch.clone()).unwrap_or_default()
+    let asked = asked_for(exam.env);
+    if asked.is_empty() { exam.settings.arch.clone().unwrap_or_default() } else { asked }
 }
 
 /// What the runtime takes the node's GPUs for: the visible ones, or all when none is.
 pub fn of_node(exam: &Examination, node: &Node) -> Vec<Target> {
-    let target = |gpu: &Gpu| {
-        let names = [format!("{}_{}", masks::OVERRIDE, gpu.node), masks::OVERRIDE.to_owned()];
-        let value = names.iter().find_map(|name| exam.env.get(name));
-        value.and_then(|value| masks::override_target("", value.to_str()?).ok()).or(gpu.target.clone())
-    };
-    let visible = Some(exam.visible_gpus(node)).filter(|visible| !visible.is_empty());
-    let gpus = visible.unwrap_or_else(|| node.gpus.iter().collect());
+    // An override that names no target has a finding of its own.
+    let target = |gpu: &Gpu| masks::reported_target(gpu, exam.env).unwrap_or_else(|_| gpu.target.clone());
+    let mut gpus = exam.visible_gpus(node);
+    if gpus.is_empty() {
+        gpus.extend(&node.gpus);
+    }
     Vec::from_iter(BTreeSet::from_iter(gpus.into_iter().filter_map(target)))
 }
 

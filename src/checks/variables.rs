@@ -117,7 +117,7 @@ fn finding(exam: &Examination, fault: &Fault, variables: &[&Steering]) -> Findin
         Fault::OldLayout(path) => format!("{who} is {}, but from ROCm 5.5 on HIP is in the root", path.display()),
         Fault::Lacks(path, what) => format!("{who} {is} {}, which holds no {what}", path.display()),
     };
-    let is_left_by_activation = Transition::from(exam.env).is_ok_and(|transition| {
+    let is_left_by_activation = Transition::new(exam.env).is_ok_and(|transition| {
         matches!(&transition.previous, State::Active(undo) if !undo.root().exists())
             && names.iter().all(|name| transition.base.get(name) != exam.env.get(name))
     });

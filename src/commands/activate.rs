@@ -54,7 +54,7 @@ fn print(mut changes: Changes, warnings: &[String], output: &Output, host: &Host
             data::lines(&changes)?
         }
     };
-    warnings.iter().for_each(|warning| ui::warn(warning));
+    ui::warn_all(warnings);
     ui::data(&text)?;
     Ok(Status::Success)
 }

@@ -14,9 +14,10 @@ use crate::{profile, ui};
 
 pub fn run(from_line: bool, words: &[OsString], host: &Host) -> Result<Status> {
     let line = host.env.get("COMMAND_LINE").unwrap_or_default().to_string_lossy();
-    let words: Vec<String> = match from_line {
-        true => line.trim_start().split(' ').skip(1).map(str::to_owned).collect(),
-        false => words.iter().map(|word| word.to_string_lossy().into_owned()).collect(),
+    let words: Vec<String> = if from_line {
+        line.trim_start().split(' ').skip(1).map(str::to_owned).collect()
+    } else {
+        words.iter().map(|word| word.to_string_lossy().into_owned()).collect()
     };
     let (word, before) = words.split_last().map_or(("", &[][..]), |(word, before)| (word, before));
     let matches = candidates(before, word, host).into_iter().filter(|candidate| candidate.starts_with(word));
@@ -46,14 +47,14 @@ fn candidates(before: &[String], word: &str, host: &Host) -> Vec<String> {
         }
         _ => (verb.get_positionals().next(), word),
     };
+    // Only what follows the last `=` or `,` is completed.
     let kept = &word[..word.len() - value.rsplit(',').next().unwrap_or(value).len()];
     arg.map(|arg| values(arg, host)).unwrap_or_default().iter().map(|value| format!("{kept}{value}")).collect()
 }
 
 fn values(arg: &Arg, host: &Host) -> Vec<String> {
     let settings = || Settings::load(host).unwrap_or_default();
-    let stacks =
-        || Inventory::discover(host, &settings()).stacks().0.into_iter().filter(|stack| !stack.standing.hidden);
+    let stacks = || Inventory::discover(host, &settings()).listed().into_iter();
     match arg.get_id().as_str() {
         "stack" => {
             stacks().map(|stack| stack.id).chain(settings().aliases.into_keys()).chain(["latest".into()]).collect()

@@ -84,16 +84,17 @@ impl Subject {
             && args.binary.is_none()
             && args.log.is_none()
             && Examination::new(&host.env, None, &inventory, host, settings).environment().is_empty();
-        match has_nothing_to_say.then(|| select::choose(None, host, settings)) {
-            Some(Ok(selection)) => Self::activated(selection, args, host, settings),
-            _ => Ok(Self { env: host.env.clone(), stack, inventory, generated: None }),
+        if has_nothing_to_say && let Ok(selection) = select::choose(None, host, settings) {
+            return Self::activated(selection, args, host, settings);
         }
+        Ok(Self { env: host.env.clone(), stack, inventory, generated: None })
     }
 
     /// The shell as activating the selection would leave it.
     fn activated(selection: Selection, args: &Doctor, host: &Host, settings: &Settings) -> Result<Self> {
         // A broken TMPDIR is for the checks to report.
-        let generated = TempDir::new().or_else(|_| TempDir::new_in("/tmp")).map_err(|cause| {
+        let temporary = host.env.path("TMPDIR").unwrap_or(Path::new("/tmp"));
+        let generated = TempDir::new_in(temporary).or_else(|_| TempDir::new_in("/tmp")).map_err(|cause| {
             Error::at("make a folder in", Path::new("/tmp"), cause).hint("set TMPDIR to a folder that you can write to")
         })?;
         let in_passing = Settings { support_dir: Some(generated.path().to_owned()), ..settings.clone() };

@@ -16,7 +16,7 @@ pub fn run(args: &Exec, host: &Host) -> Result<Status> {
     let settings = Settings::load(host)?;
     let selection = select::choose(args.stack.as_deref(), host, &settings)?;
     let activation = Activation::new(&selection, &(&args.options).into(), host, &settings)?;
-    activation.warnings.iter().for_each(|warning| ui::warn(warning));
+    ui::warn_all(&activation.warnings);
 
     let (program, arguments) = args.command.split_first().expect("clap requires a command");
     let cause =

@@ -1,7 +1,6 @@
 //! `init` and `completions`.
 
 use std::ffi::OsString;
-use std::path::Path;
 
 use crate::cli::InitTarget;
 use crate::error::{Error, Result, Status};
@@ -10,11 +9,9 @@ use crate::shell::{Shell, wrapper};
 use crate::ui;
 
 pub fn init(target: InitTarget, host: &Host) -> Result<Status> {
-    // By its full path, so that the wrapper works wherever PATH goes.
-    let executable = host.executable.as_deref().unwrap_or(Path::new("rocmenv"));
     ui::data(&match target {
-        InitTarget::Shell(shell) => wrapper::for_shell(shell, executable)?,
-        InitTarget::Direnv => wrapper::for_direnv(executable),
+        InitTarget::Shell(shell) => wrapper::for_shell(shell, host.program())?,
+        InitTarget::Direnv => wrapper::for_direnv(host.program()),
     })?;
     Ok(Status::Success)
 }

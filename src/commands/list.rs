@@ -52,7 +52,7 @@ struct Skip {
 pub fn run(args: &List, host: &Host) -> Result<Status> {
     let settings = Settings::load(host)?;
     let inventory = Inventory::discover(host, &settings);
-    inventory.warnings.iter().for_each(|warning| ui::warn(warning));
+    ui::warn_all(&inventory.warnings);
     let (mut stacks, skipped) = inventory.stacks();
     if args.json {
         stacks.retain(|stack| {
@@ -85,7 +85,9 @@ pub fn run(args: &List, host: &Host) -> Result<Status> {
     if listing.stacks.is_empty() {
         let nothing = select::explain_nothing_found(&inventory);
         ui::warn(&nothing.message);
-        nothing.hint.iter().for_each(|hint| ui::hint(hint));
+        if let Some(hint) = &nothing.hint {
+            ui::hint(hint);
+        }
     }
     Ok(Status::Success)
 }

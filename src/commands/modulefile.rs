@@ -7,7 +7,8 @@ use crate::cli::Modulefile;
 use crate::discover::Inventory;
 use crate::error::{Error, Result, Status};
 use crate::host::Host;
-use crate::modulefile::{self, Author, Identity, Scope, Tree, Update, verify};
+use crate::modulefile::verify::{self, Proof};
+use crate::modulefile::{self, Author, Identity, Scope, Tree, Update};
 use crate::request::Request;
 use crate::settings::Settings;
 use crate::stack::Stack;
@@ -25,31 +26,42 @@ pub fn run(args: &Modulefile, host: &Host) -> Result<Status> {
         Some(named) => (vec![select::choose(Some(named), &site, &settings)?.stack], Vec::new()),
         None => {
             let inventory = Inventory::discover(&site, &settings);
-            inventory.warnings.iter().for_each(|warning| ui::warn(warning));
+            ui::warn_all(&inventory.warnings);
             match inventory.stacks() {
                 (stacks, _) if stacks.is_empty() => return Err(select::explain_nothing_found(&inventory)),
                 found => found,
             }
         }
     };
-    let verified = |stack: &Stack| match args.verify {
-        true => verify::selftest(stack, &exactly(stack, args, &settings), &options, host),
-        false => Ok(()),
-    };
+    let verified = |stack| if args.verify { prove(stack, args, host, &settings) } else { Ok(()) };
     let Some(dir) = &args.output else {
         return verified(&stacks[0]).and_then(|()| print(&stacks[0], &author, host));
     };
 
     let tree = Tree::at(dir, settings.modules.name())?;
-    let mut failures = Vec::new();
-    let sound: Vec<&Stack> =
-        stacks.iter().filter(|stack| verified(stack).map_err(|e| failures.push(e)).is_ok()).collect();
+    let (mut sound, mut failures) = (Vec::new(), Vec::new());
+    for stack in &stacks {
+        match verified(stack) {
+            Ok(()) => sound.push(stack),
+            Err(error) => failures.push(error),
+        }
+    }
     let everything = args.all.then_some((&stacks[..], &skipped[..]));
     let scope = Scope { stacks: &sound, everything, prune: args.prune, check: args.check, force: args.force };
-    let _lock = (!args.check).then(|| tree.lock()).transpose()?;
+    let lock = if args.check { None } else { Some(tree.lock()?) };
+    ui::warn_all(lock.iter().flat_map(|lock| &lock.warning));
     let mut update = modulefile::publish(&tree, &author, &scope)?;
     update.problems.splice(..0, failures);
     carry_out(update, args.check, &tree.root)
+}
+
+fn prove(stack: &Stack, args: &Modulefile, host: &Host, settings: &Settings) -> Result<()> {
+    let id = &stack.id;
+    match verify::selftest(stack, &exactly(stack, args, settings), &(&args.options).into(), host)? {
+        Proof::Passed { ran_on } => ui::progress(&ui::plain(format!("ROCm {id} passed the selftest on: {ran_on}"))),
+        Proof::NotRun => ui::warn(&format!("ROCm {id}: the selftest found nothing wrong, but no kernel ran")),
+    }
+    Ok(())
 }
 
 /// What makes another rocmenv choose this very stack, whatever else its environment shows it.
@@ -66,13 +78,13 @@ fn print(stack: &Stack, author: &Author, host: &Host) -> Result<Status> {
     let rendered = author.render(stack, &Identity::preferred_name(stack), support_dir)?;
     modulefile::open_new_folders_to_all();
     rendered.folders.iter().try_for_each(|folder| folder.write())?;
-    rendered.warnings.iter().for_each(|warning| ui::warn(warning));
+    ui::warn_all(&rendered.warnings);
     ui::data(rendered.text.as_bytes())?;
     Ok(Status::Success)
 }
 
 fn carry_out(mut update: Update, check: bool, root: &Path) -> Result<Status> {
-    update.warnings.iter().for_each(|warning| ui::warn(warning));
+    ui::warn_all(&update.warnings);
     if !check {
         update.apply(|verb, path| ui::report(&ui::plain(format!("{verb} {}\n", path.display()))))?;
     } else if !update.is_empty() {

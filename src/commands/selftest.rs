@@ -23,10 +23,13 @@ pub fn run(args: &Selftest, host: &Host) -> Result<Status> {
     let settings = Settings::load(host)?;
     let options = options(args, &settings)?;
     // The stages are the data, unless a table or JSON is.
-    let show = |text: &str| match args.json || args.all {
-        true => ui::progress(text.trim_end()),
-        // A stdout that cannot be written fails the command at the verdict.
-        false => _ = ui::report(text),
+    let show = |text: &str| {
+        if args.json || args.all {
+            ui::progress(text.trim_end());
+        } else {
+            // A stdout that cannot be written fails the command at the verdict.
+            let _ = ui::report(text);
+        }
     };
     let test = |selection: &Selection| -> Result<Report> {
         let stack = &selection.stack;
@@ -35,14 +38,19 @@ pub fn run(args: &Selftest, host: &Host) -> Result<Status> {
             ui::paint(ui::STRONG, format!("ROCm {}", stack.id)),
             ui::plain(stack.root.display())
         ));
-        let report = selftest::run(selection, &options, host, &settings, &mut |stage| show(&text::stage(stage)))?;
-        report.warnings.iter().for_each(|warning| ui::warn(warning));
-        report.kept.iter().for_each(|dir| ui::progress(&format!("kept {}", ui::plain(dir.display()))));
+        let on_wait = |line: &str| ui::progress(&format!("  {}", ui::plain(line)));
+        let report =
+            selftest::run(selection, &options, host, &settings, &mut |stage| show(&text::stage(stage)), on_wait)?;
+        ui::warn_all(&report.warnings);
+        if let Some(dir) = &report.kept {
+            ui::progress(&format!("kept {}", ui::plain(dir.display())));
+        }
         Ok(report)
     };
-    let reports = match args.all {
-        true => test_all(test, host, &settings)?,
-        false => vec![test(&select::choose_or_current(args.stack.as_deref(), host, &settings)?)?],
+    let reports = if args.all {
+        test_all(test, host, &settings)?
+    } else {
+        vec![test(&select::choose_or_current(args.stack.as_deref(), host, &settings)?)?]
     };
 
     let verdicts: String = reports.iter().map(text::verdict).collect();
@@ -51,7 +59,11 @@ pub fn run(args: &Selftest, host: &Host) -> Result<Status> {
         (false, true) => ui::report(&format!("{}\n{verdicts}", text::table(&reports))),
         (false, false) => ui::report(&verdicts),
     };
-    args.junit.iter().try_for_each(|file| write_junit(file, &reports)).and(printed)?;
+    // The file is written even when stdout cannot be.
+    if let Some(file) = &args.junit {
+        write_junit(file, &reports)?;
+    }
+    printed?;
     Ok(reports.iter().map(|report| report.verdict).max().unwrap_or(Verdict::NotRun).into())
 }
 
@@ -77,7 +89,7 @@ fn options(args: &Selftest, settings: &Settings) -> Result<Options> {
 fn test_all(test: impl Fn(&Selection) -> Result<Report>, host: &Host, settings: &Settings) -> Result<Vec<Report>> {
     let mut inventory = Inventory::discover(host, settings);
     let mut reports = Vec::new();
-    for stack in inventory.stacks().0.into_iter().filter(|stack| !stack.standing.hidden) {
+    for stack in inventory.listed() {
         let selection = Selection { stack, inventory, is_as_it_stands: false };
         reports.push(test(&selection)?);
         inventory = selection.inventory;

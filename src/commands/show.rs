@@ -43,10 +43,8 @@ pub fn run(args: &Show, host: &Host) -> Result<Status> {
     let options = (&args.options).into();
     let planner = Planner::new(&stack, &options, &settings, &host.env)?;
     let plan = planner.plan(activation::support_dir(host, &settings).as_deref(), host.env.path("OCL_ICD_VENDORS"));
-    activation::about_the_stack(&stack, planner.arch)
-        .iter()
-        .chain(&plan.warnings)
-        .for_each(|warning| ui::warn(warning));
+    ui::warn_all(&activation::about_the_stack(&stack, planner.arch));
+    ui::warn_all(&plan.warnings);
 
     let edits = edits(&plan);
     if args.json {

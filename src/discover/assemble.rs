@@ -43,11 +43,14 @@ impl Inventory {
             }
         }
         for component in Component::ALL {
+            if components.contains_key(&component) {
+                continue;
+            }
             let clang = components.get(&Component::Clang);
             let sources = folders.iter().filter(|(_, gives)| gives.contains(&component)).map(|(folder, _)| folder);
-            let mut places = sources.chain([&root]).map(|at| layout::locate(component, at, &candidate.version, clang));
-            if !components.contains_key(&component) {
-                components.extend(places.find_map(|place| place).map(|place| (component, place)));
+            let locate = |folder| layout::locate(component, folder, &candidate.version, clang);
+            if let Some(place) = sources.chain([&root]).find_map(locate) {
+                components.insert(component, place);
             }
         }
         if components.keys().all(|component| matches!(component, Component::Clang | Component::Rocminfo)) {

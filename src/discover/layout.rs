@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 use super::folder::Folder;
 use super::origins::distribution;
 use crate::files;
-use crate::stack::{Component, Place, SYSTEM, system};
+use crate::stack::{BITCODE_MARKERS, Component, Place, SYSTEM, system};
 use crate::version::Version;
 
 const CLANG_DIRS: [&str; 3] = ["lib/llvm/bin", "llvm/bin", "bin"];
-const BITCODE_MARKERS: [&str; 2] = ["ocml.bc", "ocml.amdgcn.bc"];
 
 /// `clang` is the stack's compiler if it has been found: newer bitcode lives in its resource folder.
 pub fn locate(component: Component, prefix: &Folder, version: &Version, clang: Option<&Place>) -> Option<Place> {
@@ -18,18 +17,24 @@ pub fn locate(component: Component, prefix: &Folder, version: &Version, clang: O
         Component::Clang if is_system => distribution::clang(),
         Component::Clang => CLANG_DIRS.into_iter().find_map(|dir| clang_in(&prefix.below(dir)?)),
         Component::Bitcode => bitcode(prefix, clang, is_system),
-        _ => {
-            let dirs = folders(component, prefix, version, is_system);
-            let places = || dirs.iter().map(|(prefix, dir)| (prefix.as_path(), dir.as_path()));
-            let mut exact = file_names(component)
-                .into_iter()
-                .flat_map(|file| places().map(move |(prefix, dir)| Place::new(prefix, dir.to_owned(), &file)));
-            // Listing costs too much for the components that most stacks lack.
-            let mut listed = places().filter(|_| component.is_essential());
-            (exact.find(|place| place.path.exists()))
-                .or_else(|| listed.find_map(|(prefix, dir)| numbered_library(component, prefix, dir)))
+        _ => in_folders(component, &folders(component, prefix, version, is_system)),
+    }
+}
+
+fn in_folders(component: Component, folders: &[(PathBuf, PathBuf)]) -> Option<Place> {
+    for file in file_names(component) {
+        for (prefix, dir) in folders {
+            let place = Place::new(prefix, dir.clone(), &file);
+            if place.path.exists() {
+                return Some(place);
+            }
         }
     }
+    // Listing costs too much for the components that most stacks lack.
+    if !component.is_essential() {
+        return None;
+    }
+    folders.iter().find_map(|(prefix, dir)| numbered_library(component, prefix, dir))
 }
 
 /// The component at a path that the settings give: its file, or the folder that holds the file.
@@ -49,10 +54,9 @@ pub fn clang_in(dir: &Path) -> Option<Place> {
 /// The folders of a clang's resources that may hold bitcode, the newest first.
 pub fn resource_bitcode_dirs(clang_prefix: &Path) -> Vec<PathBuf> {
     let resources = clang_prefix.join("lib/clang");
-    let mut names = files::names(&resources);
-    names.sort_by_key(|name| std::cmp::Reverse(name.to_str().and_then(Version::leading)));
-    let dirs = names.into_iter().map(|name| resources.join(name));
-    dirs.flat_map(|dir| [dir.join("lib/amdgcn/bitcode"), dir.join("amdgcn/bitcode")]).collect()
+    let mut dirs = files::children(&resources);
+    dirs.sort_by_key(|dir| std::cmp::Reverse(dir.file_name().and_then(|name| Version::leading(name.to_str()?))));
+    dirs.iter().flat_map(|dir| [dir.join("lib/amdgcn/bitcode"), dir.join("amdgcn/bitcode")]).collect()
 }
 
 fn prefix_of(dir: &Path) -> PathBuf {

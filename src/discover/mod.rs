@@ -17,17 +17,15 @@ mod spack;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
-
 pub use foreign::OtherStacks;
-pub use places::named_roots;
+pub use places::{ROOT_VARIABLES, named_roots};
 
 use crate::digest;
 use crate::host::Host;
 use crate::settings::{DeclaredStack, Policy, Settings};
 use crate::stack::Stack;
 use crate::version::Version;
-use places::Place;
+use places::SearchRoot;
 
 /// Something that looks like a stack, known by little more than its version.
 #[derive(Clone, Debug)]
@@ -46,7 +44,7 @@ enum Source {
     Declared(DeclaredStack),
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Skipped {
     pub path: PathBuf,
     pub reason: String,
@@ -81,7 +79,7 @@ impl Inventory {
         for declared in settings.stacks.iter().filter(|declared| declared.root == path) {
             inventory.declare(declared);
         }
-        inventory.scan(host, vec![Place::stack(path)]);
+        inventory.scan(host, vec![SearchRoot::stack(path)]);
         if inventory.spack.lacks_dependencies() {
             inventory.scan(host, places::all(host, settings));
         }
@@ -100,6 +98,13 @@ impl Inventory {
             }
         }
         (stacks, skipped)
+    }
+
+    /// The usable stacks that the settings do not hide.
+    pub fn listed(&self) -> Vec<Stack> {
+        let (mut stacks, _) = self.stacks();
+        stacks.retain(|stack| !stack.standing.hidden);
+        stacks
     }
 
     /// The candidate that `path` stands for, if the scan came by that path.

@@ -15,7 +15,7 @@ pub const ROOT_VARIABLES: [&str; 3] = ["ROCM_PATH", "HIP_PATH", "ROCM_HOME"];
 const ENVIRONMENT_VARIABLES: [&str; 5] = ["VIRTUAL_ENV", "CONDA_PREFIX", "EBROOTHIP", "SPACK_ENV", "SPACK_ROOT"];
 
 #[derive(Clone, Debug)]
-pub struct Place {
+pub struct SearchRoot {
     pub path: PathBuf,
     pub reach: Reach,
     /// Whether finding nothing there is worth a mention.
@@ -30,7 +30,7 @@ pub enum Reach {
     All,
 }
 
-impl Place {
+impl SearchRoot {
     pub fn stack(path: &Path) -> Self {
         Self { path: path.to_owned(), reach: Reach::None, is_expected: true }
     }
@@ -40,24 +40,28 @@ impl Place {
     }
 }
 
-pub fn all(host: &Host, settings: &Settings) -> Vec<Place> {
+pub fn all(host: &Host, settings: &Settings) -> Vec<SearchRoot> {
     let env = &host.env;
     let configured = env.paths("ROCMENV_PATH").chain(settings.roots.iter().map(PathBuf::as_path));
-    let mut places: Vec<Place> = configured.map(|path| Place { reach: Reach::All, ..Place::stack(path) }).collect();
+    let mut places: Vec<SearchRoot> =
+        configured.map(|path| SearchRoot { reach: Reach::All, ..SearchRoot::stack(path) }).collect();
     if settings.default_roots.unwrap_or(true) {
-        places.push(Place::optional("/opt", Reach::NamedRocm));
+        places.push(SearchRoot::optional("/opt", Reach::NamedRocm));
         // Few machines have ROCm there, so one call decides whether to look closer.
-        places.extend(Path::new("/usr/local/include/hip").exists().then(|| Place::optional("/usr/local", Reach::None)));
-        places.push(Place::optional(SYSTEM, Reach::None));
+        places.extend(
+            Path::new("/usr/local/include/hip").exists().then(|| SearchRoot::optional("/usr/local", Reach::None)),
+        );
+        places.push(SearchRoot::optional(SYSTEM, Reach::None));
     }
-    places.extend(named_roots(env).map(Place::stack));
+    places.extend(named_roots(env).map(SearchRoot::stack));
     let on_path = env.paths("PATH").filter(|entry| entry.ends_with("bin")).filter_map(Path::parent);
-    places.extend(on_path.filter(|prefix| is_named_rocm(prefix)).map(|prefix| Place::optional(prefix, Reach::None)));
+    places
+        .extend(on_path.filter(|prefix| is_named_rocm(prefix)).map(|prefix| SearchRoot::optional(prefix, Reach::None)));
     let environments = ENVIRONMENT_VARIABLES.iter().filter_map(|name| env.path(name));
-    places.extend(environments.map(|path| Place::optional(path, Reach::None)));
-    places.extend(spack::configured_stores(host).into_iter().map(|store| Place::optional(store, Reach::None)));
+    places.extend(environments.map(|path| SearchRoot::optional(path, Reach::None)));
+    places.extend(spack::configured_stores(host).into_iter().map(|store| SearchRoot::optional(store, Reach::None)));
     let easybuild = ["EASYBUILD_INSTALLPATH", "EASYBUILD_PREFIX"].iter().filter_map(|name| env.path(name));
-    places.extend(easybuild.map(|tree| Place::optional(tree, Reach::None)));
+    places.extend(easybuild.map(|tree| SearchRoot::optional(tree, Reach::None)));
     places
 }
 

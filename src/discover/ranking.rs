@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::path::Path;
 
 use super::{Candidate, Inventory, Source};
-use crate::request::{Request, SHORT_HASH};
+use crate::request::{Request, short_hash};
 use crate::settings::Standing;
 use crate::stack::SYSTEM;
 use crate::version::Version;
@@ -12,21 +12,24 @@ use crate::version::Version;
 impl Inventory {
     /// The matches in groups of equal merit, the best first. Within a group, choosing would be a guess.
     pub fn ranked(&self, request: &Request) -> Vec<Vec<&Candidate>> {
-        let matches = self.candidates.iter().filter(|candidate| self.matches(request, candidate));
-        let mut ranked: Vec<_> = matches
-            .filter_map(|candidate| {
-                let Standing { hidden, retired, .. } = self.standing(candidate);
-                let is_named_in_full = match request {
-                    Request::Latest => false,
-                    Request::Version(version) => *version == candidate.version,
-                    _ => true,
-                };
+        let mut ranked = Vec::new();
+        for candidate in self.candidates.iter().filter(|candidate| self.matches(request, candidate)) {
+            let Standing { hidden, retired, .. } = self.standing(candidate);
+            let is_named_in_full = match request {
+                Request::Latest => false,
+                Request::Version(version) => *version == candidate.version,
+                _ => true,
+            };
+            if hidden && !is_named_in_full {
+                continue;
+            }
+            let merit = match request {
                 // A hash that fits two builds is too short, whichever roots they are under.
-                let merit = (!matches!(request, Request::Build(..)))
-                    .then(|| (hidden, retired.is_some(), Reverse(&candidate.version), candidate.rank));
-                (!hidden || is_named_in_full).then_some((merit, candidate))
-            })
-            .collect();
+                Request::Build(..) => None,
+                _ => Some((hidden, retired.is_some(), Reverse(&candidate.version), candidate.rank)),
+            };
+            ranked.push((merit, candidate));
+        }
         ranked.sort_by_key(|(merit, _)| *merit);
         ranked
             .chunk_by(|a, b| a.0 == b.0)
@@ -48,7 +51,7 @@ impl Inventory {
             {
                 candidate.version.to_string()
             }
-            _ => format!("{}/{}", candidate.version, candidate.hash().chars().take(SHORT_HASH).collect::<String>()),
+            _ => format!("{}/{}", candidate.version, short_hash(&candidate.hash())),
         }
     }
 

@@ -5,13 +5,13 @@ use std::path::Path;
 use super::folder::Folder;
 use super::origins::conda;
 use crate::files;
-use crate::stack::{SYSTEM, system};
+use crate::stack::{HSA_SONAME, SYSTEM, system};
 use crate::version::Version;
 
 /// AMD's own version file. Most stacks have it, and reading it is all that choosing among them costs.
 pub fn from_info_file(prefix: &Path) -> Result<Option<Version>, String> {
     match files::read_start(&prefix.join(".info/version")) {
-        Ok(text) => first_line(&text).map(Some).ok_or_else(|| ".info/version holds no version".to_owned()),
+        Ok(text) => version_in(&text).map(Some).ok_or_else(|| ".info/version holds no version".to_owned()),
         Err(error) if files::is_absent(&error) => Ok(None),
         Err(error) => Err(format!("cannot read .info/version: {error}")),
     }
@@ -38,20 +38,20 @@ pub fn from_other_files(prefix: &Folder) -> Option<Version> {
 pub fn of_system() -> Option<Version> {
     let usr = Path::new(SYSTEM);
     from_hip_file(&usr.join("share/hip/version")).or_else(|| {
-        let dir = system::lib_dirs().find(|dir| dir.join("libhsa-runtime64.so.1").exists())?;
+        let dir = system::lib_dirs().find(|dir| dir.join(HSA_SONAME).exists())?;
         let names: Vec<String> = files::names(&dir).into_iter().filter_map(|name| name.into_string().ok()).collect();
         from_hip_file(&usr.join("bin/.hipVersion")).or_else(|| from_libraries(&names))
     })
 }
 
-fn first_line(text: &str) -> Option<Version> {
+fn version_in(text: &str) -> Option<Version> {
     Version::leading(text.trim_start_matches('\u{feff}'))
 }
 
 fn from_meta_package(prefix: &Folder) -> Option<Version> {
     let names = prefix.names_in(".info");
     let mut files = names.iter().filter(|name| name.starts_with("version-"));
-    files.find_map(|name| first_line(&files::read_start(&prefix.path.join(".info").join(name)).ok()?))
+    files.find_map(|name| version_in(&files::read_start(&prefix.path.join(".info").join(name)).ok()?))
 }
 
 fn from_manifest(prefix: &Folder) -> Option<Version> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::folder::{Child, Folder};
 use super::origins::{easybuild, wheels};
-use super::places::{self, Place, Reach};
+use super::places::{self, Reach, SearchRoot};
 use super::{Candidate, Inventory, Source, release, spack};
 use crate::files;
 use crate::host::Host;
@@ -13,14 +13,14 @@ use crate::stack::SYSTEM;
 use crate::version::Version;
 
 impl Inventory {
-    pub(super) fn scan(&mut self, host: &Host, places: Vec<Place>) {
+    pub(super) fn scan(&mut self, host: &Host, places: Vec<SearchRoot>) {
         let mut scanner = Scanner { inventory: self, host, rank: 0, visited: Vec::new(), externals: Vec::new() };
         for place in &places {
             scanner.search(place);
         }
         // A Spack external is some other stack, whatever version it declares.
         for external in std::mem::take(&mut scanner.externals) {
-            scanner.search(&Place::stack(places::root_of(&external)));
+            scanner.search(&SearchRoot::stack(places::root_of(&external)));
         }
     }
 }
@@ -35,15 +35,16 @@ struct Scanner<'a> {
 }
 
 impl Scanner<'_> {
-    fn search(&mut self, place: &Place) {
+    fn search(&mut self, place: &SearchRoot) {
         if self.inventory.at(&place.path).is_none() && !self.inventory.searched.contains(&place.path) {
             self.inventory.searched.push(place.path.clone());
+            // The odd ranks are for sanitizer builds.
             self.rank = 2 * self.inventory.searched.len();
             self.visit(place);
         }
     }
 
-    fn visit(&mut self, place: &Place) {
+    fn visit(&mut self, place: &SearchRoot) {
         let real = if place.path == Path::new(SYSTEM) { Ok(place.path.clone()) } else { fs::canonicalize(&place.path) };
         let real = match real {
             Ok(real) => real,
@@ -64,7 +65,9 @@ impl Scanner<'_> {
     /// Returns whether the real folder `path` is or holds anything that could be a stack.
     fn examine(&mut self, path: &Path, reach: Reach) -> Result<bool, String> {
         if path == Path::new(SYSTEM) {
-            return Ok(release::of_system().map(|version| self.add(version, path)).is_some());
+            let Some(version) = release::of_system() else { return Ok(false) };
+            self.add(version, path);
+            return Ok(true);
         }
         let folder = Folder::list(path).map_err(|error| format!("cannot list it: {error}"))?;
         if self.follow_spack(&folder) {
@@ -90,6 +93,7 @@ impl Scanner<'_> {
             self.inventory.link(path, root);
             return Ok(true);
         }
+        // A damaged version file matters only when nothing else tells the release.
         info?;
         Ok(self.follow_children(&folder, reach))
     }
@@ -97,23 +101,34 @@ impl Scanner<'_> {
     fn follow_children(&mut self, folder: &Folder, reach: Reach) -> bool {
         let hips = easybuild::hip_prefixes(folder);
         if !hips.is_empty() {
-            hips.iter().for_each(|hip| self.visit(&Place::stack(hip)));
+            for hip in &hips {
+                self.visit(&SearchRoot::stack(hip));
+            }
             return true;
         }
-        let count = self.inventory.candidates.len() + self.inventory.links.len() + self.inventory.skipped.len();
+        let records = |found: &Inventory| found.candidates.len() + found.links.len() + found.skipped.len();
+        let before = records(self.inventory);
         let is_in_reach = |child: &Child| match reach {
             Reach::None => false,
             Reach::NamedRocm => child.name.starts_with("rocm"),
             Reach::All => !child.name.starts_with('.'),
         };
-        folder.children().filter(is_in_reach).for_each(|child| self.visit_child(&child));
-        self.inventory.candidates.len() + self.inventory.links.len() + self.inventory.skipped.len() > count
+        for child in folder.children().filter(is_in_reach) {
+            self.visit_child(&child);
+        }
+        records(self.inventory) > before
     }
 
     fn visit_child(&mut self, child: &Child) {
-        match (!child.is_link).then(|| release::from_info_file(&child.path)) {
-            Some(Ok(Some(version))) => self.add(version, &child.path),
-            _ => self.visit(&Place { is_expected: places::is_named_rocm(&child.path), ..Place::stack(&child.path) }),
+        if !child.is_link
+            && let Ok(Some(version)) = release::from_info_file(&child.path)
+        {
+            self.add(version, &child.path);
+        } else {
+            self.visit(&SearchRoot {
+                is_expected: places::is_named_rocm(&child.path),
+                ..SearchRoot::stack(&child.path)
+            });
         }
     }
 
@@ -139,7 +154,7 @@ impl Scanner<'_> {
             self.read_store(store);
         }
         if let Some(view) = &lead.view {
-            self.visit(&Place::optional(view, Reach::None));
+            self.visit(&SearchRoot::optional(view, Reach::None));
             self.inventory.link(&folder.path, view);
         }
         if let Some(hip) = &lead.hip {

@@ -65,6 +65,7 @@ impl PathEdit {
             if !leaves.contains(&true) {
                 return None;
             }
+            // Empty entries alone would mean the working directory, so they go with the last real one.
             if before.iter().zip(&leaves).all(|(entry, &leaves)| leaves || entry.is_empty()) {
                 leaves.fill(true);
             }

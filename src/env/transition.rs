@@ -27,7 +27,7 @@ pub struct Transition<'a> {
 }
 
 impl<'a> Transition<'a> {
-    pub fn from(inherited: &'a Env) -> Result<Self> {
+    pub fn new(inherited: &'a Env) -> Result<Self> {
         let previous = State::of(inherited);
         let mut base = inherited.clone();
         base.put(undo::VARIABLE, None);
@@ -78,14 +78,11 @@ impl<'a> Transition<'a> {
         // Values that are already right are repeated, so that saved output is complete.
         let mut changes = self.changes_to(&env, plan.steps.keys());
         let written = plan.steps.iter().filter(|(_, step)| step.action.writes()).map(|(name, _)| name);
-        changes
-            .extend(written.chain([&state_name()]).map(|name| (name.clone(), env.get(name.as_str()).map(Into::into))));
-        match changes.iter().find(|(name, value)| value.iter().any(|v| name.as_str().len() + v.len() >= VARIABLE_LIMIT))
-        {
-            Some((name, _)) => Err(Error::new(format!("{name} would pass Linux's limit of 128 KiB for one variable"))
-                .hint("shorten or unset the longest of the variables that `rocmenv show` lists")),
-            None => Ok(changes),
+        for name in written.chain([&state_name()]) {
+            changes.insert(name.clone(), env.get(name.as_str()).map(Into::into));
         }
+        refuse_oversized(&changes)?;
+        Ok(changes)
     }
 
     fn changes_to<'n>(&self, env: &Env, planned: impl IntoIterator<Item = &'n VarName>) -> Changes {
@@ -96,6 +93,16 @@ impl<'a> Transition<'a> {
         names.retain(|name| env.get(name.as_str()) != self.inherited.get(name.as_str()));
         names.into_iter().map(|name| (name.clone(), env.get(name.as_str()).map(Into::into))).collect()
     }
+}
+
+fn refuse_oversized(changes: &Changes) -> Result<()> {
+    for (name, value) in changes {
+        if value.as_ref().is_some_and(|value| name.as_str().len() + value.len() >= VARIABLE_LIMIT) {
+            return Err(Error::new(format!("{name} would pass Linux's limit of 128 KiB for one variable"))
+                .hint("shorten or unset the longest of the variables that `rocmenv show` lists"));
+        }
+    }
+    Ok(())
 }
 
 fn state_name() -> VarName {

@@ -84,7 +84,9 @@ impl Undo {
             let restored = match record {
                 Record::Value { old, new } if current.map(Text::of) == *new => old.clone().map(|old| old.0),
                 Record::Value { .. } => {
-                    kept.extend(current.map(|_| name.clone()));
+                    if current.is_some() {
+                        kept.push(name.clone());
+                    }
                     continue;
                 }
                 Record::Paths(edit) => edit.revert(current),

@@ -1,6 +1,7 @@
 //! What the runtime makes of the variables that hide GPUs or rename their target.
 
 use super::{Gpu, topology};
+use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::target::Target;
 
@@ -113,8 +114,17 @@ fn with_uuid(digits: &str, gpus: &[&Gpu]) -> impl Iterator<Item = usize> {
     (0..gpus.len()).filter(move |&index| gpus[index].uuid().is_some_and(|uuid| uuid.starts_with(&prefix)))
 }
 
-/// The target that the runtime reports when `variable` holds `value`. The variable is [`OVERRIDE`], or that
-/// with `_` and a [`Gpu::node`] after it, which outranks it for that GPU.
+/// What the runtime takes `gpu` for. [`OVERRIDE`] with `_` and a [`Gpu::node`] after it outranks the plain one.
+pub fn reported_target(gpu: &Gpu, env: &Env) -> Result<Option<Target>> {
+    for name in [format!("{OVERRIDE}_{}", gpu.node), OVERRIDE.to_owned()] {
+        if let Some(value) = env.get(&name) {
+            return override_target(&name, &value.to_string_lossy()).map(Some);
+        }
+    }
+    Ok(gpu.target.clone())
+}
+
+/// The target that `value` names. `variable` is only for the message.
 pub fn override_target(variable: &str, value: &str) -> Result<Target> {
     let parts: Option<Vec<u8>> = value.split('.').map(|part| part.trim_start().parse().ok()).collect();
     let target = match parts.as_deref() {

@@ -5,7 +5,6 @@ pub mod masks;
 mod pci;
 mod topology;
 
-use std::collections::HashSet;
 use std::path::Path;
 
 pub use access::{Access, Device};
@@ -74,11 +73,6 @@ impl Node {
         let on_bus = if gpus.is_empty() && withheld == 0 { pci::read(root) } else { Vec::new() };
         let wsl = root.join("dev/dxg").exists();
         Self { driver: Driver::read(root), kfd: Device::check(root, "dev/kfd"), gpus, withheld, on_bus, wsl }
-    }
-
-    /// Partitions of one card count once. An MI250X is two, as it is on the bus.
-    pub fn cards(&self) -> usize {
-        self.gpus.iter().map(|gpu| gpu.card).collect::<HashSet<_>>().len()
     }
 
     pub fn availability(&self) -> Availability<'_> {

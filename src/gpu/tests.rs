@@ -110,14 +110,13 @@ fn a_gpu_that_is_only_on_the_bus_blames_the_driver() {
 }
 
 #[test]
-fn partitions_are_in_numeric_order_and_share_a_card() {
+fn partitions_are_in_numeric_order_and_keep_their_ids() {
     let tree = Tree::new();
     for (node, location) in [(10, 1281), (9, 1280), (2, 9728)] {
         tree.gpu(node, &format!("num_xcc 1\nlocation_id {location}\nunique_id {}", u64::MAX));
     }
     assert_eq!(tree.usable(), [2, 9, 10]);
     let node = tree.read();
-    assert_eq!((node.cards(), node.gpus[0].compute_units), (2, 104));
     assert_eq!(node.gpus[0].uuid().unwrap(), "GPU-ffffffffffffffff");
 }
 
@@ -170,8 +169,8 @@ fn a_forbidden_device_names_its_own_group() {
 
 #[test]
 fn real_topologies_are_read() {
-    for (name, target, gpus, cards) in
-        [("mi210-x8", "gfx90a", 8, 8), ("mi300x-cpx", "gfx942", 63, 8), ("vega10-old-kernel", "gfx900", 2, 2)]
+    for (name, target, gpus) in
+        [("mi210-x8", "gfx90a", 8), ("mi300x-cpx", "gfx942", 63), ("vega10-old-kernel", "gfx900", 2)]
     {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../shared/data/kfd-{name}.txt"));
         let Ok(dump) = fs::read_to_string(&path) else {
@@ -185,7 +184,7 @@ fn real_topologies_are_read() {
             tree.write(&format!("{NODES}/{}", file[0].0), &text.join("\n"));
         }
         let node = tree.read();
-        assert_eq!((node.gpus.len(), node.cards()), (gpus, cards), "{name}");
+        assert_eq!(node.gpus.len(), gpus, "{name}");
         assert!(node.gpus.iter().all(|gpu| gpu.target == target.parse().ok()), "{name}");
     }
 }

@@ -9,8 +9,6 @@ use crate::target::Target;
 
 const NODES: &str = "sys/class/kfd/kfd/topology/nodes";
 const PROPERTIES_LIMIT: u64 = 64 << 10;
-/// The PCI function in `location_id`, where the driver puts a partition's number.
-const FUNCTION_BITS: u64 = 0b111;
 
 /// What HIP counts as one device: a whole card, or a partition of one.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,20 +19,7 @@ pub struct Gpu {
     pub target: Option<Target>,
     pub device_id: u64,
     pub unique_id: Option<u64>,
-    pub compute_units: u64,
-    /// Equal for the partitions of one card.
-    pub card: Card,
     pub render: Device,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Card {
-    Slot {
-        domain: u64,
-        location: u64,
-    },
-    /// The kernel knows no partitions, so this node is a card.
-    Node(u32),
 }
 
 impl Gpu {
@@ -47,23 +32,18 @@ impl Gpu {
         let get = |key: &str| {
             properties.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(' ')?.trim().parse::<u64>().ok())
         };
-        let simds = get("simd_count").filter(|&count| count > 0)?;
-        if get("vendor_id").is_some_and(|vendor| vendor != 0 && vendor != u64::from(pci::AMD)) {
+        let is_cpu = get("simd_count").unwrap_or(0) == 0;
+        let is_other_vendors = get("vendor_id").is_some_and(|vendor| vendor != 0 && vendor != u64::from(pci::AMD));
+        if is_cpu || is_other_vendors {
             return None;
         }
         let device_id = get("device_id").unwrap_or(0);
         let version = get("gfx_target_version").filter(|&version| version > 0).or(version_of_device(device_id));
-        let card = match (get("num_xcc"), get("location_id")) {
-            (Some(_), Some(id)) => Card::Slot { domain: get("domain").unwrap_or(0), location: id & !FUNCTION_BITS },
-            _ => Card::Node(node),
-        };
         Some(Self {
             node,
             target: version.and_then(|version| target(version / 10_000, version / 100 % 100, version % 100)),
             device_id,
             unique_id: get("unique_id").filter(|&id| id != 0),
-            compute_units: get("simd_per_cu").and_then(|per_unit| simds.checked_div(per_unit)).unwrap_or(0),
-            card,
             render: Device::check(root, &format!("dev/dri/renderD{}", get("drm_render_minor").unwrap_or(0))),
         })
     }

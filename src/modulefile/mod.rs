@@ -18,7 +18,7 @@ pub mod verify;
 
 use clap::ValueEnum;
 
-pub use module::{Author, Rendered};
+pub use module::Author;
 pub use publish::{Scope, publish};
 pub use stamp::Identity;
 pub use tree::{Tree, open_new_folders_to_all};

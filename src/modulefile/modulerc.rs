@@ -84,7 +84,9 @@ impl Resolver<'_> {
                 _ => self.resolve(&symbol, self.settings.without_alias(&Request::from(symbol.clone()))),
             };
             match module {
-                Ok(module) => _ = symbols.insert(symbol, module),
+                Ok(module) => {
+                    symbols.insert(symbol, module);
+                }
                 Err(cause) if self.settings.aliases.contains_key(&symbol) => {
                     warnings.push(format!("the alias `{symbol}` is left out: it {cause}"));
                 }

@@ -11,10 +11,10 @@ use super::tree::{Found, Tree};
 use super::{Author, Language, Update};
 use crate::discover::Skipped;
 use crate::error::{Error, Result};
-use crate::files;
 use crate::stack::Stack;
 use crate::support::{Content, SupportFolder};
 use crate::version::Version;
+use crate::{digest, files};
 
 /// Ways in which a site may have chosen the default by hand.
 const DEFAULT_MARKERS: [&str; 3] = ["default", ".version", ".modulerc.lua"];
@@ -82,7 +82,9 @@ impl Publisher<'_> {
         if !self.update.may_overwrite {
             self.refuse_harm(stack, self.files.get(&name), &rendered.text)?;
         }
-        rendered.folders.iter().for_each(|folder| self.update.generate(folder));
+        for folder in &rendered.folders {
+            self.update.generate(folder);
+        }
         if self.update.write(self.tree.modules_dir.join(&name), self.files.get(&name), &rendered.text) {
             self.files.insert(name, Found { text: rendered.text, ownership: Ownership::Ours, is_public: true });
         }
@@ -201,14 +203,13 @@ impl Publisher<'_> {
 
     /// Modules of another name may share the tree, and so its generated files.
     fn prune_generated_files(&mut self) {
-        let children = |folder: &Path| files::names(folder).iter().map(|name| folder.join(name)).collect::<Vec<_>>();
-        let mut folders = children(&self.tree.root);
+        let mut folders = files::children(&self.tree.root);
         folders.retain(|folder| *folder != self.tree.modules_dir && *folder != self.tree.support_dir);
         let others: Vec<Found> =
-            folders.iter().flat_map(|folder| children(folder)).filter_map(|p| Found::at(&p)).collect();
-        for path in children(&self.tree.support_dir) {
+            folders.iter().flat_map(|folder| files::children(folder)).filter_map(|p| Found::at(&p)).collect();
+        for path in files::children(&self.tree.support_dir) {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            let Some((label, _)) = name.rsplit_once('-').filter(|(_, digest)| digest.len() == 16) else { continue };
+            let Some((label, _)) = name.rsplit_once('-').filter(|(_, digest)| digest::is_one(digest)) else { continue };
             if self.files.values().chain(&others).any(|module| module.text.contains(&*name)) {
                 continue;
             }

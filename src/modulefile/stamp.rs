@@ -13,7 +13,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_e
 
 use super::Language;
 use crate::digest;
-use crate::request::SHORT_HASH;
+use crate::request::short_hash;
 use crate::stack::{Origin, Stack};
 use crate::version::Version;
 
@@ -107,7 +107,7 @@ impl Identity {
 
     /// The name that tells this build from all others. `activate` takes it too.
     pub fn long_name(&self) -> String {
-        format!("{}-{}", self.version, self.hash.chars().take(SHORT_HASH).collect::<String>())
+        format!("{}-{}", self.version, short_hash(&self.hash))
     }
 
     /// The name of a stack's module where no other has it. That of the distribution's stack is

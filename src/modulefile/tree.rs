@@ -18,7 +18,7 @@ use rustix::io::Errno;
 
 use super::stamp::{Identity, Ownership};
 use crate::error::{Error, Result};
-use crate::{files, ui};
+use crate::files;
 
 const SIZE_LIMIT: u64 = 4 << 20;
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -28,6 +28,13 @@ pub struct Tree {
     pub root: PathBuf,
     pub modules_dir: PathBuf,
     pub support_dir: PathBuf,
+}
+
+/// Keeps other runs out until it is dropped.
+pub struct Lock {
+    _file: File,
+    /// Why it does not, on a file system without locks.
+    pub warning: Option<String>,
 }
 
 /// Something that stands in the tree.
@@ -63,8 +70,7 @@ impl Tree {
         Ok(names.filter_map(|name| Some((name.clone(), Found::at(&self.modules_dir.join(name))?))).collect())
     }
 
-    /// Keeps other runs out until the file is dropped.
-    pub fn lock(&self) -> Result<File> {
+    pub fn lock(&self) -> Result<Lock> {
         open_new_folders_to_all();
         let path = self.support_dir.join("lock");
         let open = || File::options().read(true).append(true).create(true).open(&path);
@@ -81,19 +87,18 @@ impl Tree {
                 }
                 // Lustre has locks only when it is mounted with `flock`.
                 Err(error) => {
-                    ui::warn(&format!("cannot lock {}: {error}; do not run two at once", path.display()));
-                    return Ok(file);
+                    let warning = format!("cannot lock {}: {error}; do not run two at once", path.display());
+                    return Ok(Lock { _file: file, warning: Some(warning) });
                 }
             }
         }
         self.sweep();
-        Ok(file)
+        Ok(Lock { _file: file, warning: None })
     }
 
     /// Removes what a killed run was writing.
     fn sweep(&self) {
-        let generated = files::names(&self.support_dir).into_iter().map(|name| self.support_dir.join(name));
-        for folder in generated.chain([self.modules_dir.clone()]) {
+        for folder in files::children(&self.support_dir).into_iter().chain([self.modules_dir.clone()]) {
             for name in files::names(&folder).iter().filter(|name| name.to_str().is_some_and(files::is_temporary)) {
                 let _ = fs::remove_file(folder.join(name));
             }

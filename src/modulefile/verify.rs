@@ -1,7 +1,6 @@
 //! `--verify`: the selftest, run as users run it.
 
 use std::ffi::OsStr;
-use std::path::Path;
 use std::process::{Command, Stdio};
 
 use serde_json::Value;
@@ -10,35 +9,37 @@ use crate::activation::Options;
 use crate::error::{Error, Result, Status};
 use crate::host::Host;
 use crate::stack::Stack;
-use crate::ui;
+
+pub enum Proof {
+    Passed {
+        ran_on: String,
+    },
+    /// Nothing was wrong, but no kernel ran.
+    NotRun,
+}
 
 /// Fails unless the selftest found nothing wrong. `request` selects `stack`.
-pub fn selftest(stack: &Stack, request: &OsStr, options: &Options, host: &Host) -> Result<()> {
-    let program = host.executable.as_deref().unwrap_or(Path::new("rocmenv"));
+pub fn selftest(stack: &Stack, request: &OsStr, options: &Options, host: &Host) -> Result<Proof> {
+    let program = host.program();
     let mut command = Command::new(program);
-    command.arg("selftest").arg(request).arg("--json").stdin(Stdio::null());
-    command.args(options.profiles.iter().flat_map(|profile| ["--profile", profile]));
-    command.args(options.arch.iter().flat_map(|target| ["--arch", target.as_str()]));
-    command.args(options.gcc.iter().flat_map(|gcc| [OsStr::new("--gcc"), gcc.as_os_str()]));
+    command.arg("selftest").arg(request).arg("--json").args(options.arguments()).stdin(Stdio::null());
     let output = command.output().map_err(|error| Error::at("run", program, error))?;
 
-    let id = &stack.id;
     let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
     let result = &report["results"][0];
     if output.status.success() {
-        ui::progress(&ui::plain(format!("ROCm {id} passed the selftest on: {}", text(&result["ran_on"]))));
-    } else if output.status.code() == Some(Status::NotRun as i32) {
-        ui::warn(&format!("ROCm {id}: the selftest found nothing wrong, but no kernel ran"));
-    } else {
-        let failed = result["stages"].as_array().into_iter().flatten().find(|stage| stage["status"] == "failed");
-        let cause = match failed {
-            Some(stage) => format!("{}: {}", text(&stage["name"]), text(&stage["detail"])),
-            None => format!("{}: {}", output.status, String::from_utf8_lossy(&output.stderr).trim()),
-        };
-        return Err(Error::new(format!("ROCm {id} is not published: it failed the selftest ({cause})"))
-            .hint(format!("`rocmenv selftest {}` shows more", shell_words::quote(&request.to_string_lossy()))));
+        return Ok(Proof::Passed { ran_on: text(&result["ran_on"]).to_owned() });
     }
-    Ok(())
+    if output.status.code() == Some(Status::NotRun as i32) {
+        return Ok(Proof::NotRun);
+    }
+    let failed = result["stages"].as_array().into_iter().flatten().find(|stage| stage["status"] == "failed");
+    let cause = match failed {
+        Some(stage) => format!("{}: {}", text(&stage["name"]), text(&stage["detail"])),
+        None => format!("{}: {}", output.status, String::from_utf8_lossy(&output.stderr).trim()),
+    };
+    Err(Error::new(format!("ROCm {} is not published: it failed the selftest ({cause})", stack.id))
+        .hint(format!("`rocmenv selftest {}` shows more", shell_words::quote(&request.to_string_lossy()))))
 }
 
 fn text(value: &Value) -> &str {

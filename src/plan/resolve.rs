@@ -111,9 +111,13 @@ impl Resolver<'_> {
     fn flags(&mut self, rule: &Rule, templates: &[Template], expander: &mut Expander) -> Option<Vec<OsString>> {
         let mut flags = Vec::new();
         for template in templates {
-            flags.extend(Some(distinct(&self.values(template, expander))).filter(|values| !values.is_empty())?);
+            let values = distinct(&self.values(template, expander));
+            if values.is_empty() {
+                return None;
+            }
+            flags.extend(values);
         }
-        if let Some(flag) = flags.iter().find(|flag| !is_plain_word(flag)) {
+        if let Some(flag) = flags.iter().find(|flag| !is_plain_flag(flag)) {
             self.warn(rule, &format!("its readers would split or interpret `{}`", flag.display()));
             return None;
         }
@@ -151,7 +155,7 @@ impl Resolver<'_> {
 }
 
 /// hipcc pastes flags into a shell command, and clang splits its own variable at spaces.
-fn is_plain_word(flag: &OsStr) -> bool {
+fn is_plain_flag(flag: &OsStr) -> bool {
     let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"#%+,-./:=@^_~".contains(byte);
     !flag.is_empty() && flag.as_bytes().iter().all(is_plain)
 }

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::child::{self, End, Finished, Limits};
+use super::child::{self, End, Finished, Limits, OnWait};
 use super::report::{Outcome, Step};
 use super::{diagnosis, workdir};
 use crate::env::Env;
@@ -23,6 +23,7 @@ pub struct Bench<'a> {
     pub env: Env,
     pub dir: &'a Path,
     pub limits: Limits,
+    pub on_wait: OnWait,
 }
 
 impl Bench<'_> {
@@ -46,7 +47,7 @@ impl Bench<'_> {
     }
 
     pub fn run(&self, command: &mut Command) -> Step<Finished> {
-        Ok(child::run(command, Limits { queued: None, ..self.limits })?)
+        Ok(child::run(command, Limits { queued: None, ..self.limits }, self.on_wait)?)
     }
 
     /// Ends the stage unless the command succeeds.

@@ -15,7 +15,6 @@ use rustix::process::{self, Pid, Signal, WaitOptions};
 use super::report::Log;
 use super::{interrupt, transcript};
 use crate::error::{Error, Result};
-use crate::ui;
 
 const POLL: Duration = Duration::from_millis(5);
 const OUTPUT_LIMIT: u64 = 16 << 20;
@@ -27,6 +26,9 @@ const REMINDER: Duration = Duration::from_secs(30);
 const STOP: &[(Signal, u64)] = &[(Signal::KILL, 2000)];
 /// A killed launcher would leave its job. Slurm and Flux both cancel on a second Ctrl-C.
 const CANCEL: &[(Signal, u64)] = &[(Signal::INT, 200), (Signal::INT, 500), (Signal::TERM, 10_000), STOP[0]];
+
+/// Is told, line by line, what happens while a launcher's job waits in the queue.
+pub type OnWait = fn(&str);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -52,16 +54,16 @@ pub struct Finished {
     words: Vec<String>,
 }
 
-pub fn run(command: &mut Command, limits: Limits) -> Result<Finished> {
+pub fn run(command: &mut Command, limits: Limits, on_wait: OnWait) -> Result<Finished> {
     let words = [command.get_program()].into_iter().chain(command.get_args());
     let words = words.map(|word| word.to_string_lossy().into_owned()).collect();
-    supervise(command, limits, words).map_err(|cause| {
+    supervise(command, limits, on_wait, words).map_err(|cause| {
         Error::at("run", Path::new(command.get_program()), cause)
             .hint("check that it is a program, and that you may run it")
     })
 }
 
-fn supervise(command: &mut Command, limits: Limits, words: Vec<String>) -> io::Result<Finished> {
+fn supervise(command: &mut Command, limits: Limits, on_wait: OnWait, words: Vec<String>) -> io::Result<Finished> {
     if interrupt::is_pending() {
         return Ok(Finished { end: End::Interrupted, stdout: Vec::new(), stderr: Vec::new(), words });
     }
@@ -70,12 +72,12 @@ fn supervise(command: &mut Command, limits: Limits, words: Vec<String>) -> io::R
     let _ = process::set_child_subreaper(Some(process::getpid()));
     command.stdin(Stdio::null()).stdout(stdout.0.try_clone()?).stderr(stderr.0.try_clone()?);
     let mut child = command.process_group(0).spawn()?;
-    let end = watch(&mut child, limits, &stdout, &stderr);
+    let end = watch(&mut child, limits, on_wait, &stdout, &stderr);
     end_group(Pid::from_child(&child), if limits.queued.is_some() { CANCEL } else { STOP });
     Ok(Finished { end: end?, stdout: stdout.read(0)?, stderr: stderr.read(0)?, words })
 }
 
-fn watch(child: &mut Child, limits: Limits, stdout: &Capture, stderr: &Capture) -> io::Result<End> {
+fn watch(child: &mut Child, limits: Limits, on_wait: OnWait, stdout: &Capture, stderr: &Capture) -> io::Result<End> {
     let (mut since, mut queued) = (Instant::now(), limits.queued);
     let (mut reminder, mut relayed) = (FIRST_REMINDER, 0);
     loop {
@@ -94,10 +96,10 @@ fn watch(child: &mut Child, limits: Limits, stdout: &Capture, stderr: &Capture) 
             (Some(_), _) if transcript::has_begun(&stdout.read(0)?) => (since, queued) = (Instant::now(), None),
             (Some(limit), elapsed) if elapsed > limit => return Ok(End::NeverStarted(limit)),
             (Some(limit), elapsed) => {
-                relayed += relay_lines(&stderr.read(relayed)?);
+                relayed += relay_lines(&stderr.read(relayed)?, on_wait);
                 if elapsed > reminder {
                     let (waited, limit) = (elapsed.as_secs(), limit.as_secs());
-                    ui::progress(&format!("  waiting for the job to start ({waited} of {limit} s); Ctrl-C cancels it"));
+                    on_wait(&format!("waiting for the job to start ({waited} of {limit} s); Ctrl-C cancels it"));
                     reminder += REMINDER;
                 }
                 sleep(POLL * 10);
@@ -107,10 +109,10 @@ fn watch(child: &mut Child, limits: Limits, stdout: &Capture, stderr: &Capture) 
     }
 }
 
-/// Shows the whole lines, such as srun's "queued and waiting", and returns their length.
-fn relay_lines(bytes: &[u8]) -> u64 {
+/// Passes on the whole lines, such as srun's "queued and waiting", and returns their length.
+fn relay_lines(bytes: &[u8], on_wait: OnWait) -> u64 {
     let length = memchr::memrchr(b'\n', bytes).map_or(0, |last| last + 1);
-    String::from_utf8_lossy(&bytes[..length]).lines().for_each(|line| ui::progress(&format!("  {}", ui::plain(line))));
+    String::from_utf8_lossy(&bytes[..length]).lines().for_each(on_wait);
     length as u64
 }
 

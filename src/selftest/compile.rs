@@ -95,7 +95,9 @@ impl Inputs {
     pub fn of(traced: &Finished) -> Self {
         let mut inputs = Self::default();
         let lines = [&traced.stdout, &traced.stderr].into_iter().flat_map(|bytes| bytes.split(|&byte| byte == b'\n'));
-        lines.for_each(|line| inputs.take(line));
+        for line in lines {
+            inputs.take(line);
+        }
         inputs
     }
 
@@ -123,15 +125,16 @@ fn is_hip_folder(folder: &Path) -> bool {
 
 /// Splits a command as clang prints it: a word is bare, or in double quotes with backslashes.
 fn words(line: &[u8]) -> Vec<Vec<u8>> {
-    let (mut words, mut is_quoted) = (vec![Vec::new()], false);
+    let (mut words, mut word, mut is_quoted) = (Vec::new(), Vec::new(), false);
     let mut bytes = line.trim_ascii().iter().copied();
     while let Some(byte) = bytes.next() {
         match byte {
             b'"' => is_quoted = !is_quoted,
-            b' ' if !is_quoted => words.push(Vec::new()),
-            _ => words.last_mut().into_iter().for_each(|word| word.extend(unescaped(byte, &mut bytes))),
+            b' ' if !is_quoted => words.push(std::mem::take(&mut word)),
+            _ => word.extend(unescaped(byte, &mut bytes)),
         }
     }
+    words.push(word);
     words
 }
 

@@ -11,7 +11,7 @@ use crate::checks::{Finding, Kind};
 use crate::emulator;
 use crate::error::Error;
 use crate::gpu::masks;
-use crate::gpu::{Availability, Gpu, Node};
+use crate::gpu::{Availability, Node};
 use crate::stack::Stack;
 use crate::target::Target;
 
@@ -86,7 +86,9 @@ pub fn emulated_target() -> Target {
 /// Those asked for, else the node's, else the common ones that the stack can build.
 pub fn targets(asked: &[Target], venue: Option<&Venue>, stack: &Stack) -> Vec<Target> {
     let mut targets = asked.to_vec();
-    if let (true, Some(Venue::Gpus(gpus))) = (targets.is_empty(), venue) {
+    if targets.is_empty()
+        && let Some(Venue::Gpus(gpus)) = venue
+    {
         targets.extend(gpus.iter().flatten().cloned());
     }
     if targets.is_empty() {
@@ -109,14 +111,6 @@ fn visible_targets(bench: &Bench, node: &Node) -> Step<Vec<Option<Target>>> {
         let cause = causes.iter().find(|finding| finding.kind == Kind::DeviceMask);
         return Err(Outcome::failed(cause.map_or("no GPU is visible", |mask| &mask.message)).with(causes));
     }
-    let text = |name: &str| bench.env.get(name).map(|value| value.to_str().unwrap_or("?"));
-    let target = |gpu: &&Gpu| {
-        let names = [format!("{}_{}", masks::OVERRIDE, gpu.node), masks::OVERRIDE.to_owned()];
-        let overridden = names.iter().find_map(|name| Some(masks::override_target(name, text(name)?)));
-        let overridden = overridden
-            .transpose()
-            .map_err(|error| Finding::error(Kind::GpuTarget, error.message, error.hint.unwrap_or_default()))?;
-        Ok(overridden.or_else(|| gpu.target.clone()))
-    };
-    visible.iter().map(target).collect()
+    let targets: Result<_, Error> = visible.iter().map(|gpu| masks::reported_target(gpu, &bench.env)).collect();
+    targets.map_err(|error| Finding::of_error(Kind::GpuTarget, error).into())
 }

@@ -8,7 +8,7 @@ use super::diagnosis;
 use super::provenance::Provenance;
 use super::report::{Outcome, Step};
 use crate::binary::bundle::GpuCode;
-use crate::binary::loader::{Library, Loader, Resolution, Setting};
+use crate::binary::loader::{Library, Loader, Resolution};
 use crate::checks::{Finding, Kind};
 use crate::error::Error;
 use crate::files;
@@ -66,7 +66,7 @@ pub fn targets(program: &Path, wanted: &[Target]) -> Step<Outcome> {
 }
 
 pub fn loader(bench: &Bench) -> Loader {
-    Loader::new(Setting::new(bench.dir, bench.env.get("LD_LIBRARY_PATH"), bench.env.get("LD_PRELOAD")))
+    Loader::under(&bench.env, bench.dir)
 }
 
 /// The process once HIP has opened comgr. If it cannot, it only says that there is no device.

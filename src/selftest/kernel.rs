@@ -75,7 +75,7 @@ impl Run<'_> {
             command.current_dir(bench.host.working_dir.as_deref().unwrap_or(bench.dir)).env_remove("TMPDIR");
             command.envs(bench.env.get("TMPDIR").map(|value| ("TMPDIR", value)));
         }
-        Ok(child::run(command.args(&words[1..]), bench.limits)?)
+        Ok(child::run(command.args(&words[1..]), bench.limits, bench.on_wait)?)
     }
 
     /// A script gives the emulator to the program alone, and not to a launcher.
@@ -127,7 +127,10 @@ impl Run<'_> {
     fn expected_devices(&self) -> Option<usize> {
         // That mask is left to the runtime.
         let is_countable = self.bench.env.get("GPU_DEVICE_ORDINAL").is_none();
-        if let (Venue::Gpus(gpus), true) = (self.venue, is_countable) { Some(gpus.len()) } else { None }
+        match self.venue {
+            Venue::Gpus(gpus) if is_countable => Some(gpus.len()),
+            _ => None,
+        }
     }
 
     fn describe_pass(&self, said: &Transcript) -> String {

@@ -20,7 +20,7 @@ mod workdir;
 use std::path::PathBuf;
 
 pub use device::Device;
-pub use report::{RanOn, Report, Stage, StageName, StageStatus, Verdict};
+pub use report::{Report, Stage, StageName, Verdict};
 
 use crate::activation::{self, Activation};
 use crate::error::Result;
@@ -29,7 +29,7 @@ use crate::select::Selection;
 use crate::settings::Settings;
 use crate::settings::selftest::{Launcher, Seconds};
 use bench::Bench;
-use child::Limits;
+use child::{Limits, OnWait};
 use stages::Recorder;
 
 #[derive(Clone, Debug, Default)]
@@ -52,10 +52,11 @@ pub fn run(
     host: &Host,
     settings: &Settings,
     on_stage: &mut dyn FnMut(&Stage),
+    on_wait: OnWait,
 ) -> Result<Report> {
     let stack = &selection.stack;
     let asked = &options.activation;
-    let arch = Some(asked.arch.clone()).filter(|arch| !arch.is_empty()).or_else(|| settings.arch.clone());
+    let arch = if asked.arch.is_empty() { settings.arch.clone() } else { Some(asked.arch.clone()) };
     let settings = &Settings { arch, ..settings.clone() };
     let arch = settings.arch.as_deref().unwrap_or_default();
     let (env, warnings) = if options.leaves_as_it_stands(selection) {
@@ -79,7 +80,7 @@ pub fn run(
             }
         };
         stages::perform(
-            &Bench { selection, host, settings, env, dir: folder.path(), limits },
+            &Bench { selection, host, settings, env, dir: folder.path(), limits, on_wait },
             options,
             arch,
             &mut recorder,

@@ -1,12 +1,12 @@
 //! What a selftest found: stages, and the verdict that follows from them.
 
-use std::fmt;
 use std::path::PathBuf;
 
 use serde::Serialize;
 
 use crate::checks::Finding;
 use crate::error::{Error, Status};
+use crate::json::display_as_in_json;
 use crate::target::Target;
 
 #[derive(Clone, Debug, Serialize)]
@@ -183,13 +183,4 @@ impl From<Verdict> for Status {
     }
 }
 
-macro_rules! display_as_in_json {
-    ($($name:ty),*) => {$(
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                self.serialize(f)
-            }
-        }
-    )*};
-}
 display_as_in_json!(Verdict, RanOn, StageName, StageStatus);

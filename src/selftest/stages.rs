@@ -63,9 +63,11 @@ fn build_and_run(
     let targets_are_right = recorder.record(StageName::Targets, either(inspect::targets(&program, targets)));
 
     let (program, targets) = second.map_or((program, targets), |second| (second, &emulated));
-    let ran = venue.and_then(|venue| match files_are_right && targets_are_right {
-        true => Run { bench, venue: &venue, launcher, program: &program, targets }.perform(),
-        false => Err(Outcome::skipped("the program is already known to be wrong")),
+    let ran = venue.and_then(|venue| {
+        if !files_are_right || !targets_are_right {
+            return Err(Outcome::skipped("the program is already known to be wrong"));
+        }
+        Run { bench, venue: &venue, launcher, program: &program, targets }.perform()
     });
     let (outcome, ran_on) = ran.unwrap_or_else(|outcome| (outcome, None));
     recorder.ran_on = ran_on;

@@ -19,9 +19,7 @@ pub fn stage(stage: &Stage) -> String {
     }
     for with_one_fix in outcome.findings.chunk_by(|a, b| a.fix == b.fix) {
         for finding in with_one_fix.iter().filter(|finding| finding.message != outcome.detail) {
-            let style = if finding.is_error() { BAD } else { CAUTION };
-            let label = ui::paint(style, format!("{}[{}]:", finding.severity, finding.kind));
-            text += &format!("{INDENT}{label} {}\n", ui::plain(&finding.message));
+            text += &format!("{INDENT}{}\n", finding.headline());
         }
         text += &format!("{INDENT}fix: {}\n", ui::plain(&with_one_fix[0].fix));
     }

@@ -56,12 +56,18 @@ impl Transcript {
         let (fact, text) = line.split_once(' ')?;
         let (first, rest) = text.split_once(' ').unwrap_or((text, ""));
         match fact {
-            "node" => _ = self.nodes.insert(text.to_owned()),
+            "node" => {
+                self.nodes.insert(text.to_owned());
+            }
             "kfd" => self.kfd_error = self.kfd_error.or(text.parse().ok().filter(|&errno| errno != 0)),
-            "mask" => _ = self.masks.insert(text.to_owned()),
+            "mask" => {
+                self.masks.insert(text.to_owned());
+            }
             "versions" => self.versions = Some((first.parse().ok()?, rest.parse().ok()?)),
             "devices" => self.counts.push(text.parse().ok()?),
-            "device" => _ = self.devices.insert(first.parse().ok()?, rest.to_owned()),
+            "device" => {
+                self.devices.insert(first.parse().ok()?, rest.to_owned());
+            }
             "values" => {
                 let values = rest.split(' ').map(|word| u32::from_str_radix(word, 16).ok());
                 self.values.push((first.parse().ok()?, values.collect::<Option<_>>()?));

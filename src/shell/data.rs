@@ -19,7 +19,9 @@ pub fn json(changes: &Changes) -> Result<Vec<u8>> {
     let mut record = Record::default();
     for (name, value) in changes {
         match value {
-            Some(value) => _ = record.set.insert(name, json::text(name.as_str(), value)?),
+            Some(value) => {
+                record.set.insert(name, json::text(name.as_str(), value)?);
+            }
             None => record.unset.push(name),
         }
     }

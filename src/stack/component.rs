@@ -5,6 +5,12 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+/// A folder of device bitcode holds one of these. The second is the name in the oldest releases.
+pub const BITCODE_MARKERS: [&str; 2] = ["ocml.bc", "ocml.amdgcn.bc"];
+
+/// It is the same in every release.
+pub const HSA_SONAME: &str = "libhsa-runtime64.so.1";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Component {

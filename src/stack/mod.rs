@@ -4,14 +4,15 @@ mod component;
 pub mod system;
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
-pub use component::{Component, Place};
+pub use component::{BITCODE_MARKERS, Component, HSA_SONAME, Place};
 pub use system::SYSTEM;
 
+use crate::files;
+use crate::json::display_as_in_json;
 use crate::settings::Standing;
 use crate::target::Target;
 use crate::version::Version;
@@ -35,7 +36,8 @@ pub struct Stack {
     pub notes: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Origin {
     /// One folder laid out as AMD's packages do it.
     Prefix,
@@ -95,7 +97,7 @@ impl Stack {
 
     /// The GPUs that its bitcode can build for, which is more than its libraries support.
     pub fn buildable_targets(&self) -> Vec<Target> {
-        let names = self.place(Component::Bitcode).map(|place| crate::files::names(&place.dir)).unwrap_or_default();
+        let names = self.place(Component::Bitcode).map(|place| files::names(&place.dir)).unwrap_or_default();
         let number = |name: &str| Some(name.strip_prefix("oclc_isa_version_")?.split('.').next()?.replace('_', "-"));
         let mut targets: Vec<Target> =
             names.iter().filter_map(|name| format!("gfx{}", number(name.to_str()?)?).parse().ok()).collect();
@@ -105,29 +107,16 @@ impl Stack {
 
     /// Clang's major version, from the name of its resource folder.
     pub fn clang_major(&self) -> Option<u32> {
-        let names = crate::files::names(&self.place(Component::Clang)?.prefix.join("lib/clang"));
+        let names = files::names(&self.place(Component::Clang)?.prefix.join("lib/clang"));
         names.iter().filter_map(|name| name.to_str()?.split('.').next()?.parse().ok()).max()
     }
 }
 
-impl fmt::Display for Origin {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Prefix => "prefix",
-            Self::TheRock => "therock",
-            Self::System => "system",
-            Self::Spack => "spack",
-            Self::Conda => "conda",
-            Self::Wheel => "wheel",
-            Self::EasyBuild => "easybuild",
-            Self::Nix => "nix",
-            Self::Settings => "settings",
-        })
+impl Layout {
+    /// Whether its prefixes hold only ROCm, and so may go first on search paths.
+    pub fn is_dedicated(self) -> bool {
+        matches!(self, Self::Single | Self::Split)
     }
 }
 
-impl Serialize for Origin {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
+display_as_in_json!(Origin);

@@ -56,11 +56,11 @@ fn plan() -> impl Strategy<Value = Plan> {
 }
 
 fn activated(env: &Env, plan: &Plan) -> Env {
-    env.with(&Transition::from(env).unwrap().activate(plan, &|path| path.starts_with("/other")).unwrap())
+    env.with(&Transition::new(env).unwrap().activate(plan, &|path| path.starts_with("/other")).unwrap())
 }
 
 fn deactivated(env: &Env) -> Env {
-    env.with(&Transition::from(env).unwrap().deactivate())
+    env.with(&Transition::new(env).unwrap().deactivate())
 }
 
 proptest! {
@@ -112,7 +112,7 @@ proptest! {
         let at = at % state.len();
         if byte % 2 == 0 { state[at] = byte } else { state.truncate(at) }
         active.put("ROCMENV_STATE", Some(OsString::from_vec(state)));
-        if let Ok(transition) = Transition::from(&active) {
+        if let Ok(transition) = Transition::new(&active) {
             let after = active.with(&transition.deactivate());
             prop_assert_eq!(after.get("ROCMENV_STATE"), None);
         }

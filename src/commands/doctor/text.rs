@@ -64,10 +64,8 @@ fn libraries(binary: &BinaryReport) -> String {
 }
 
 fn finding(finding: &Finding) -> String {
-    let style = if finding.is_error() { ui::BAD } else { ui::CAUTION };
-    let title = ui::paint(style, format!("{}[{}]:", finding.severity, finding.kind));
     let label = ui::paint(ui::STRONG, if finding.fix_is_command { "run:" } else { "fix:" });
-    format!("{title} {}\n  {label} {}\n", ui::plain(&finding.message), ui::plain(&finding.fix))
+    format!("{}\n  {label} {}\n", finding.headline(), ui::plain(&finding.fix))
 }
 
 /// A row with no value is left out.

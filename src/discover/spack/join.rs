@@ -8,7 +8,7 @@ use super::Stores;
 use super::database::Install;
 use super::packages::WITH_COMPONENTS;
 use crate::discover::assemble::Parts;
-use crate::request::SHORT_HASH;
+use crate::request::short_hash;
 use crate::stack::Origin;
 
 /// The hash of each package that an install reaches, by name; the nearest wins.
@@ -28,7 +28,9 @@ impl Stores {
         }
         for (package, hashes) in users {
             match hashes[..] {
-                [only] => _ = members.insert(package, only),
+                [only] => {
+                    members.insert(package, only);
+                }
                 _ => parts.note_tie(package, hashes.iter().map(|hash| spelled(package, hash))),
             }
         }
@@ -82,5 +84,5 @@ impl Stores {
 }
 
 fn spelled(package: &str, hash: &str) -> String {
-    format!("{package}/{}", hash.chars().take(SHORT_HASH).collect::<String>())
+    format!("{package}/{}", short_hash(hash))
 }

@@ -48,17 +48,13 @@ fn candidates(stack: &Stack) -> BTreeSet<PathBuf> {
     for prefix in &stack.prefixes {
         let is_shared = prefix.holds == Holds::OtherSoftware;
         // Up to 5.1 each package had a folder of its own.
-        let packages = if is_shared { Vec::new() } else { children(&prefix.path) };
+        let packages = if is_shared { Vec::new() } else { files::children(&prefix.path) };
         for base in packages.iter().chain([&prefix.path]) {
-            let files = ["bin"].iter().chain(&LIB_DIRS).flat_map(|dir| children(&base.join(dir)));
+            let files = ["bin"].iter().chain(&LIB_DIRS).flat_map(|dir| files::children(&base.join(dir)));
             paths.extend(files.filter(|file| !is_shared || is_named_as_rocms(file)));
         }
     }
     paths.iter().filter_map(|path| path.canonicalize().ok()).collect()
-}
-
-fn children(folder: &Path) -> Vec<PathBuf> {
-    files::names(folder).into_iter().map(|name| folder.join(name)).collect()
 }
 
 fn is_named_as_rocms(file: &Path) -> bool {

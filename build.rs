@@ -1,20 +1,42 @@
-//! Compiles the emulated GPU into a shared library for `src/emulator.rs` to embed.
+//! Prepares what the binary embeds: the emulated GPU and the built-in profiles.
 
-use std::env;
-use std::path::Path;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 fn main() {
+    let out_dir = PathBuf::from(from_cargo("OUT_DIR"));
+    compile_emulator(&out_dir.join("emulator.so"));
+    convert_profiles(&out_dir);
+}
+
+fn from_cargo(name: &str) -> OsString {
+    env::var_os(name).unwrap_or_else(|| panic!("cargo sets {name}"))
+}
+
+/// Every activation reads the default profile, and JSON parses several times faster than TOML.
+fn convert_profiles(out_dir: &Path) {
+    println!("cargo::rerun-if-changed=profiles");
+    let entries = fs::read_dir("profiles").expect("cannot list profiles/").flatten();
+    for entry in entries.filter(|entry| entry.path().extension().is_some_and(|suffix| suffix == "toml")) {
+        let text = fs::read_to_string(entry.path()).expect("cannot read a profile");
+        let profile: toml::Table = text.parse().unwrap_or_else(|error| panic!("{}: {error}", entry.path().display()));
+        let json = serde_json::to_string(&profile).expect("JSON holds any table");
+        fs::write(out_dir.join(entry.file_name()).with_extension("json"), json).expect("cannot write to OUT_DIR");
+    }
+}
+
+fn compile_emulator(library: &Path) {
     println!("cargo::rerun-if-changed=emulator");
     println!("cargo::rustc-check-cfg=cfg(preload)");
-    let from_cargo = |name| env::var_os(name).unwrap_or_else(|| panic!("cargo sets {name}"));
 
     // RUSTFLAGS are left out: they describe rocmenv, and this is loaded into another program.
     let mut rustc = Command::new(from_cargo("RUSTC"));
     rustc.args(["emulator/lib.rs", "--crate-name=rocmenv_gpu", "--crate-type=cdylib", "--edition=2024"]);
     rustc.args(["--cfg=preload", "-Copt-level=2", "-Clto", "-Cpanic=abort", "-Cstrip=symbols"]);
     rustc.arg("-Ctarget-feature=-crt-static").arg("--target").arg(from_cargo("TARGET"));
-    rustc.arg("-o").arg(Path::new(&from_cargo("OUT_DIR")).join("emulator.so"));
+    rustc.arg("-o").arg(library);
 
     // Linking libc would pin each symbol to this machine's glibc. Left undefined, they bind to whichever
     // glibc the program has. Before 2.34, threads and dlsym are in these two libraries.

@@ -100,10 +100,12 @@ check_linker() {
 # Lays out everything under $work/stage, so that a failed build leaves the prefix as it was.
 build() {
   target_dir=${CARGO_TARGET_DIR:-$source/target}
-  # The explicit target keeps the flag away from procedural macros, which cannot be static.
+  # A fixed address saves relocating at every start. It comes first, so that the user's flags can overrule it.
+  flags="-C relocation-model=static ${RUSTFLAGS:+$RUSTFLAGS }-C target-feature=+crt-static"
+  # The explicit target keeps the flags away from procedural macros, which cannot be static.
   (
     unset CARGO_ENCODED_RUSTFLAGS
-    RUSTFLAGS="${RUSTFLAGS:+$RUSTFLAGS }-C target-feature=+crt-static" cargo build --release --locked \
+    RUSTFLAGS=$flags cargo build --release --locked \
       --manifest-path "$source/Cargo.toml" --bin rocmenv --target "$target" --target-dir "$target_dir"
   ) || fail "the build failed" "cargo's output above says why"
 

@@ -29,6 +29,7 @@ pub struct Cli {
 }
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List the stacks on this machine
     #[command(after_help = "Example:\n  rocmenv list -v")]

@@ -47,8 +47,13 @@ impl Folder {
     }
 
     pub fn children(&self) -> impl Iterator<Item = Child> {
+        self.children_starting("")
+    }
+
+    pub fn children_starting(&self, start: &str) -> impl Iterator<Item = Child> {
         self.entries
             .iter()
+            .filter(move |(name, _)| name.as_encoded_bytes().starts_with(start.as_bytes()))
             .filter(|(_, kind)| matches!(kind, FileType::Directory | FileType::Symlink | FileType::Unknown))
             .map(|(name, kind)| Child {
                 name: name.to_string_lossy().into_owned(),

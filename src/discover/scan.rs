@@ -134,7 +134,7 @@ impl Scanner<'_> {
 
     /// With TheRock's packages, /opt/rocm is a folder of links beside the real `core-X.Y`.
     fn follow_cores(&mut self, folder: &Folder) -> bool {
-        let cores: Vec<Child> = folder.children().filter(|child| child.name.starts_with("core-")).collect();
+        let cores: Vec<Child> = folder.children_starting("core-").collect();
         for core in &cores {
             // A sanitizer build yields to the plain one of its version.
             let rank = self.rank;

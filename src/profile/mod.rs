@@ -4,7 +4,6 @@ mod rule;
 mod template;
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use serde::Deserialize;
 
@@ -18,12 +17,15 @@ use crate::settings::{Additions, Settings, document};
 /// Applies to every activation, before the profiles that were asked for.
 const DEFAULT: &str = "default";
 
-const BUILT_IN: &[(&str, &str)] = &[
-    (DEFAULT, include_str!("../../profiles/default.toml")),
-    ("clang", include_str!("../../profiles/clang.toml")),
-    ("cray", include_str!("../../profiles/cray.toml")),
-    ("no-ld-library-path", include_str!("../../profiles/no-ld-library-path.toml")),
-];
+/// The name and text of a file of `profiles/`, which `build.rs` has turned into JSON.
+macro_rules! built_in {
+    ($name:literal) => {
+        ($name, include_str!(concat!(env!("OUT_DIR"), "/", $name, ".json")))
+    };
+}
+
+const BUILT_IN: &[(&str, &str)] =
+    &[built_in!("default"), built_in!("clang"), built_in!("cray"), built_in!("no-ld-library-path")];
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -57,7 +59,7 @@ fn find(name: &str, settings: &Settings) -> Result<Profile> {
         }
     }
     match BUILT_IN.iter().find(|(built_in, _)| *built_in == name) {
-        Some((_, text)) => document::parse(text, Path::new(&file_name)),
+        Some((_, json)) => Ok(serde_json::from_str(json).expect("the tests load every built-in profile")),
         None => {
             let known = Vec::from_iter(names(settings)).join(", ");
             Err(Error::new(format!("there is no profile named `{name}`"))

@@ -18,7 +18,7 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     }
 }
 
-pub fn parse<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T> {
+fn parse<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T> {
     toml::from_str(text).map_err(|error| {
         let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start.min(text.len()))];
         let index = before.iter().filter(|&&byte| byte == b'\n').count();

@@ -17,6 +17,22 @@ fn the_shell_examples_run() {
 }
 
 #[test]
+fn the_readme_shows_real_output() {
+    let (Some(sandbox), Some(opt)) = (Sandbox::with_real_stacks(&["opt"]), lab::part("opt")) else { return };
+    let example = fenced("README.md", "console").concat();
+    let (commands, shown): (Vec<_>, Vec<_>) = example.lines().partition(|line| line.starts_with("$ "));
+    let script = Vec::from_iter(commands.iter().map(|command| &command[2..])).join(" &&\n");
+    let printed = sandbox.bash(&format!("exec 2>&1\n{script}")).ok().stdout.replace(opt.to_str().unwrap(), "/opt");
+    assert_eq!(steady_words(printed.lines()), steady_words(shown));
+}
+
+/// Each line's words, without the time that a stage took.
+fn steady_words<'a>(lines: impl IntoIterator<Item = &'a str>) -> Vec<Vec<&'a str>> {
+    let untimed = |line: &'a str| line.rsplit_once(" (").filter(|_| line.ends_with(" s)")).map_or(line, |cut| cut.0);
+    lines.into_iter().map(|line| untimed(line).split_whitespace().collect()).collect()
+}
+
+#[test]
 fn the_settings_examples_are_accepted() {
     for example in fenced("docs/settings.md", "toml") {
         let sandbox = Sandbox::new();

@@ -16,7 +16,7 @@ pub fn stacks(environment: &Folder) -> Vec<(Version, PathBuf)> {
 
 pub fn site_packages(environment: &Folder) -> Vec<Folder> {
     let Some(Ok(lib)) = environment.below("lib").map(|lib| Folder::list(&lib)) else { return Vec::new() };
-    let pythons = lib.children().filter(|child| child.name.starts_with("python") && !child.is_link);
+    let pythons = lib.children_starting("python").filter(|child| !child.is_link);
     pythons.filter_map(|python| Folder::list(&python.path.join("site-packages")).ok()).collect()
 }
 
@@ -29,7 +29,7 @@ pub fn parts(root: &Path) -> Parts {
     let Some(Ok(site)) = root.parent().map(Folder::list) else { return parts };
     // The devel tree links to everything; the core alone needs the library wheels beside it.
     if package(&site, "_rocm_sdk_core").as_deref() == Some(root) {
-        let libraries = site.children().filter(|child| child.name.starts_with("_rocm_sdk_libraries"));
+        let libraries = site.children_starting("_rocm_sdk_libraries");
         parts.prefixes.extend(libraries.map(|child| (child.path, &[][..])));
         if is_packed(&site) {
             parts.notes.push("its development files are still packed; `rocm-sdk init` unpacks them".to_owned());
@@ -49,7 +49,7 @@ fn stack_in(site: &Folder) -> Option<(Version, PathBuf)> {
 }
 
 fn package(site: &Folder, start: &str) -> Option<PathBuf> {
-    site.children().find(|child| child.name.starts_with(start)).map(|child| child.path)
+    site.children_starting(start).next().map(|child| child.path)
 }
 
 /// The archive is removed last, so while it remains the devel tree is missing or incomplete.

@@ -39,7 +39,7 @@ pub fn load(index: &Path, user: Option<&UserDirs>) -> Result<Database, String> {
 /// Changes with the database, and with what this release takes from it.
 fn stamp(index: &Metadata) -> String {
     let times = [index.mtime(), index.mtime_nsec(), index.ctime(), index.ctime_nsec()];
-    let reader = (env!("CARGO_PKG_VERSION"), packages::OTHERS.len());
+    let reader = (env!("CARGO_PKG_VERSION"), packages::digest());
     format!("{} {} {times:?} {reader:?}", index.ino(), index.len())
 }
 

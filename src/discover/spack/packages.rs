@@ -1,5 +1,6 @@
 //! Spack's packages that are part of ROCm. All others are passed over while reading.
 
+use crate::digest;
 use crate::stack::Component;
 
 /// The packages that hold components. Where two hold the same one, the earlier is preferred.
@@ -15,7 +16,7 @@ pub const WITH_COMPONENTS: [(&str, &[Component]); 9] = [
     ("roctracer-dev", &[Component::Roctx]),
 ];
 
-pub const OTHERS: &[&str] = &[
+const OTHERS: &[&str] = &[
     "amdsmi",
     "aqlprofile",
     "composable-kernel",
@@ -60,5 +61,14 @@ pub const OTHERS: &[&str] = &[
 ];
 
 pub fn is_rocm(name: &str) -> bool {
-    OTHERS.contains(&name) || WITH_COMPONENTS.iter().any(|(package, _)| *package == name)
+    names().any(|package| package == name)
+}
+
+/// Changes when a package joins or leaves these lists.
+pub fn digest() -> String {
+    digest::of(Vec::from_iter(names()).join(" ").as_bytes())
+}
+
+fn names() -> impl Iterator<Item = &'static str> {
+    OTHERS.iter().copied().chain(WITH_COMPONENTS.iter().map(|(package, _)| *package))
 }

@@ -1,4 +1,5 @@
-//! Short names for content. They appear in ids and published paths, so the function must not change.
+//! Short names for content. They appear in ids, published paths and the undo state,
+//! so the function must not change.
 
 pub fn of(bytes: &[u8]) -> String {
     format!("{:016x}", xxhash_rust::xxh64::xxh64(bytes, 0))

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::fingerprint::{Fingerprint, without};
 use super::join;
 use super::text::Text;
 use crate::plan::FlagList;
@@ -62,8 +63,8 @@ pub fn paths_in_flag(word: &OsStr) -> impl Iterator<Item = &Path> {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FlagEdit {
     old: Option<Text>,
-    new: Option<Text>,
-    added: Vec<Text>,
+    new: Option<Fingerprint>,
+    added: Vec<Fingerprint>,
     removed: Vec<Text>,
 }
 
@@ -84,7 +85,7 @@ impl FlagEdit {
                 kept.push(word);
             }
         }
-        let added: Vec<Text> = wanted.front.iter().chain(&wanted.back).map(Text::of).collect();
+        let added: Vec<Fingerprint> = wanted.front.iter().chain(&wanted.back).map(Fingerprint::of).collect();
         if added.is_empty() && removed.is_empty() {
             return None;
         }
@@ -92,19 +93,15 @@ impl FlagEdit {
             wanted.front.iter().map(AsRef::as_ref).chain(kept).chain(wanted.back.iter().map(AsRef::as_ref)).collect();
         let new = (!after.is_empty()).then(|| join(&after, " "));
         let removed = removed.into_iter().map(Text::of).collect();
-        Some((new.clone(), Self { old: old.map(Text::of), new: new.map(Text), added, removed }))
+        let edit = Self { old: old.map(Text::of), new: new.as_ref().map(Fingerprint::of), added, removed };
+        Some((new, edit))
     }
 
     pub fn revert(&self, current: Option<&OsStr>) -> Option<OsString> {
-        if current.map(Text::of) == self.new {
+        if current.map(Fingerprint::of) == self.new {
             return self.old.clone().map(|old| old.0);
         }
-        let mut list = words(Some(current?));
-        for Text(added) in &self.added {
-            if let Some(index) = list.iter().position(|word| word == added) {
-                list.remove(index);
-            }
-        }
+        let mut list = without(words(Some(current?)), &self.added);
         list.extend(self.removed.iter().map(|word| word.0.as_os_str()));
         (!list.is_empty() || self.old.is_some()).then(|| join(&list, " "))
     }

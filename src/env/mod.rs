@@ -1,5 +1,6 @@
 //! Environments, and the reversible change from one to another. Nothing here does I/O.
 
+mod fingerprint;
 mod flags;
 mod pathlist;
 mod text;

@@ -9,6 +9,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::fingerprint::{Fingerprint, without};
 use super::text::Text;
 use crate::plan::PathList;
 
@@ -26,7 +27,7 @@ pub fn join(items: &[impl AsRef<OsStr>], separator: &str) -> OsString {
 pub struct PathEdit {
     was: Was,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    added: Vec<Text>,
+    added: Vec<Fingerprint>,
     /// From the last to the first, which is the order in which they go back.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     removed: Vec<Removed>,
@@ -84,7 +85,7 @@ impl PathEdit {
             next: before.get(index + 1).map(Text::of),
         });
         let was = old.map_or(Was::Unset, |old| if old.is_empty() { Was::Empty } else { Was::Set });
-        let edit = Self { was, added: added.iter().map(Text::of).collect(), removed: removed.collect() };
+        let edit = Self { was, added: added.iter().map(Fingerprint::of).collect(), removed: removed.collect() };
         Some(((!after.is_empty()).then(|| join(&after, ":")), edit))
     }
 
@@ -92,12 +93,7 @@ impl PathEdit {
         if current.is_none() && !self.added.is_empty() {
             return None; // The user has unset it since.
         }
-        let mut list = entries(current);
-        for Text(added) in &self.added {
-            if let Some(index) = list.iter().position(|entry| entry == added) {
-                list.remove(index);
-            }
-        }
+        let mut list = without(entries(current), &self.added);
         let remaining = list.clone();
         for removed in self.removed.iter().filter(|removed| !remaining.contains(&removed.entry.0.as_os_str())) {
             list.insert(removed.place_in(&list), &removed.entry.0);

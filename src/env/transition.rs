@@ -3,6 +3,7 @@
 
 use std::path::Path;
 
+use super::fingerprint::Fingerprint;
 use super::flags::FlagEdit;
 use super::pathlist::PathEdit;
 use super::text::Text;
@@ -53,7 +54,7 @@ impl<'a> Transition<'a> {
         for (name, step) in &plan.steps {
             let old = self.base.get(name.as_str());
             let replace = |new: Option<&_>| {
-                let record = Record::Value { old: old.map(Text::of), new: new.map(Text::of) };
+                let record = Record::Value { old: old.map(Text::of), new: new.map(Fingerprint::of) };
                 (old != new).then(|| (new.map(ToOwned::to_owned), record))
             };
             let edit = match &step.action {

@@ -9,6 +9,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::fingerprint::Fingerprint;
 use super::flags::FlagEdit;
 use super::pathlist::PathEdit;
 use super::text::Text;
@@ -29,7 +30,7 @@ pub struct Undo {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Record {
-    Value { old: Option<Text>, new: Option<Text> },
+    Value { old: Option<Text>, new: Option<Fingerprint> },
     Paths(PathEdit),
     Flags(FlagEdit),
 }
@@ -82,7 +83,7 @@ impl Undo {
         for (name, record) in &self.variables {
             let current = env.get(name.as_str());
             let restored = match record {
-                Record::Value { old, new } if current.map(Text::of) == *new => old.clone().map(|old| old.0),
+                Record::Value { old, new } if current.map(Fingerprint::of) == *new => old.clone().map(|old| old.0),
                 Record::Value { .. } => {
                     if current.is_some() {
                         kept.push(name.clone());

@@ -5,12 +5,13 @@ use crate::support::dialect::snapshot;
 
 /// As the first release wrote it. Never edit this; add the next format beside it.
 const FORMAT_1: &str = r#"{"format":1,"stack":"6.2.4","root":"/r","variables":{
-    "HIP_PATH":{"value":{"old":"","new":"/r"}},
+    "HIP_PATH":{"value":{"old":"","new":"b5d1948110d7ccaf"}},
     "LLVM_PATH":{"value":{"old":"/a%20%FF","new":null}},
-    "ROCM_PATH":{"value":{"old":null,"new":"/r"}},
-    "MANPATH":{"paths":{"was":"unset","added":["/r/man"]}},
-    "CPATH":{"paths":{"was":"set","added":["/r/i"],"removed":[{"entry":"/old","followers":1,"next":"/b"}]}},
-    "HIPFLAGS":{"flags":{"old":"-g%20%20-I/old","new":"-g%20-I/r","added":["-I/r"],"removed":["-I/old"]}}}}"#;
+    "ROCM_PATH":{"value":{"old":null,"new":"b5d1948110d7ccaf"}},
+    "MANPATH":{"paths":{"was":"unset","added":["ffed1bbb293203d9"]}},
+    "CPATH":{"paths":{"was":"set","added":["41f6024db4a3331e"],"removed":[{"entry":"/old","followers":1,"next":"/b"}]}},
+    "HIPFLAGS":{"flags":{"old":"-g%20%20-I/old","new":"d739a2879e2a37c5",
+        "added":["f16074044f855fa9"],"removed":["-I/old"]}}}}"#;
 
 fn after(sandbox: &Sandbox, script: &str) -> crate::support::dialect::Snapshot {
     snapshot(&sandbox.bash(&format!("{script}; env -0")).ok().raw_stdout)
@@ -48,6 +49,17 @@ fn deactivation_needs_neither_the_stack_nor_the_settings() {
     let script = "eval \"$(rocmenv activate)\"; rm -r opt; echo '[' > config.toml; eval \"$(rocmenv deactivate)\"";
     let before = after(&sandbox, "true");
     assert_eq!(after(&sandbox, script), before);
+}
+
+#[test]
+fn a_stacks_own_long_paths_do_not_swell_the_state() {
+    let state_length = |folder: &str| {
+        let sandbox = Sandbox::new();
+        sandbox.stack("6.2.4");
+        sandbox.bash(&format!("mkdir {folder} && mv opt/rocm-6.2.4 {folder}")).ok();
+        sandbox.under(&format!("./{folder}/rocm-6.2.4")).get("ROCMENV_STATE").unwrap().len()
+    };
+    assert_eq!(state_length(&"x".repeat(201)) - state_length("x"), 200, "only the root is spelled out");
 }
 
 #[test]

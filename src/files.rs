@@ -2,7 +2,7 @@
 //! without a limit, or leaves half a file.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::{File, Permissions};
+use std::fs::{File, Metadata, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
@@ -14,13 +14,20 @@ const TEMPORARY: &str = ".rocmenv-";
 
 /// Opens a regular file, and refuses anything else without waiting for it.
 pub fn open(path: &Path) -> io::Result<File> {
+    Ok(open_with_metadata(path)?.0)
+}
+
+pub fn open_with_metadata(path: &Path) -> io::Result<(File, Metadata)> {
     let file = open_without_blocking(path)?;
-    if file.metadata()?.is_file() { Ok(file) } else { Err(io::Error::other("not a regular file")) }
+    let metadata = file.metadata()?;
+    if metadata.is_file() { Ok((file, metadata)) } else { Err(io::Error::other("not a regular file")) }
 }
 
 pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(4096);
-    open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
+    let (file, metadata) = open_with_metadata(path)?;
+    // Files in /proc and /sys do not tell their size.
+    let mut bytes = Vec::with_capacity(metadata.len().min(limit) as usize + 4096);
+    file.take(limit + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > limit {
         return Err(io::Error::other(format!("larger than the limit of {} KiB", limit >> 10)));
     }

@@ -115,7 +115,8 @@ impl Inventory {
             let inner = places.map(|(_, place)| &place.prefix).filter(|prefix| prefix.parent() == Some(&folder.path));
             for path in [&folder.path].into_iter().chain(inner) {
                 if prefixes.iter().all(|prefix| prefix.path != *path) {
-                    prefixes.push(Prefix { path: path.clone(), holds });
+                    let names = (*path == folder.path).then(|| folder.names());
+                    prefixes.push(Prefix { path: path.clone(), holds, names });
                 }
             }
         }

@@ -30,6 +30,10 @@ impl Folder {
         self.entries.iter().any(|(entry, _)| entry == name)
     }
 
+    pub fn names(&self) -> Vec<OsString> {
+        self.entries.iter().map(|(name, _)| name.clone()).collect()
+    }
+
     /// The path below this folder, unless its first step is known to be missing.
     pub fn below(&self, relative: &str) -> Option<PathBuf> {
         self.has(relative.split('/').next()?).then(|| self.path.join(relative))

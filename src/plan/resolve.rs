@@ -93,6 +93,7 @@ impl Resolver<'_> {
         let mut values = expander.expand(template);
         if template.is_unseen_path() {
             let exists = self.inputs.exists;
+            values.retain(|path| !self.stack.prefixes.iter().any(|prefix| prefix.rules_out(Path::new(path))));
             values.retain(|path| *self.seen.entry(path.clone()).or_insert_with(|| exists(Path::new(path))));
         }
         values

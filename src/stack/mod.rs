@@ -4,6 +4,8 @@ mod component;
 pub mod system;
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -68,6 +70,8 @@ pub enum Layout {
 pub struct Prefix {
     pub path: PathBuf,
     pub holds: Holds,
+    /// What is directly in it, if discovery has listed it.
+    pub names: Option<Vec<OsString>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,6 +116,18 @@ impl Stack {
     }
 }
 
+impl Prefix {
+    /// Whether its listing shows that nothing is at `path`, which saves asking the file system.
+    pub fn rules_out(&self, path: &Path) -> bool {
+        let below = path.as_os_str().as_bytes().strip_prefix(self.path.as_os_str().as_bytes());
+        let first_step = below.and_then(|below| below.strip_prefix(b"/")?.split(|&byte| byte == b'/').next());
+        match (first_step, &self.names) {
+            (None | Some(b"" | b"." | b".."), _) | (_, None) => false,
+            (Some(step), Some(names)) => names.iter().all(|name| name.as_bytes() != step),
+        }
+    }
+}
+
 impl Layout {
     /// Whether its prefixes hold only ROCm, and so may go first on search paths.
     pub fn is_dedicated(self) -> bool {
@@ -120,3 +136,20 @@ impl Layout {
 }
 
 display_as_in_json!(Origin);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_listing_rules_out_only_what_it_would_have_shown() {
+        let listed = Prefix { path: "/opt/hip".into(), holds: Holds::Rocm, names: Some(vec!["lib".into()]) };
+        for absent in ["/opt/hip/lib64", "/opt/hip/share/man"] {
+            assert!(listed.rules_out(Path::new(absent)), "{absent}");
+            assert!(!Prefix { names: None, ..listed.clone() }.rules_out(Path::new(absent)), "{absent}");
+        }
+        for possible in ["", "/", "/lib/pkgconfig", "//lib", "/./lib", "/../ompi/bin", "blas/bin"] {
+            assert!(!listed.rules_out(Path::new(&format!("/opt/hip{possible}"))), "{possible}");
+        }
+    }
+}

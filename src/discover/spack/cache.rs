@@ -16,9 +16,8 @@ const CACHE_LIMIT: u64 = 256 << 20;
 
 pub fn load(index: &Path, user: Option<&UserDirs>) -> Result<Database, String> {
     let started = SystemTime::now();
-    let unreadable = |error| format!("cannot read its database: {error}");
-    let file = files::open(index).map_err(unreadable)?;
-    let metadata = file.metadata().map_err(unreadable)?;
+    let opened = files::open_with_metadata(index);
+    let (file, metadata) = opened.map_err(|error| format!("cannot read its database: {error}"))?;
     if metadata.len() > DATABASE_LIMIT {
         return Err(format!("its database is larger than the limit of {} GiB", DATABASE_LIMIT >> 30));
     }
@@ -57,9 +56,9 @@ fn seal(stamp: &str, body: &[u8]) -> String {
 }
 
 fn read(path: &Path, stamp: &str) -> Option<Database> {
-    let bytes = files::read(path, CACHE_LIMIT).ok()?;
-    let (first_line, body) = bytes.split_at(bytes.iter().position(|&byte| byte == b'\n')? + 1);
-    (first_line == seal(stamp, body).as_bytes()).then(|| serde_json::from_slice(body).ok())?
+    let text = String::from_utf8(files::read(path, CACHE_LIMIT).ok()?).ok()?;
+    let (first_line, body) = text.split_at(text.find('\n')? + 1);
+    (first_line == seal(stamp, body.as_bytes())).then(|| serde_json::from_str(body).ok())?
 }
 
 fn write(path: &Path, stamp: &str, database: &Database) -> std::io::Result<()> {

@@ -63,6 +63,11 @@ impl Stores {
     }
 
     fn uses_runtime_of(&self, hash: &str, hip: &Closure) -> bool {
+        // Most name HIP themselves, which saves walking their dependencies.
+        let mut direct = self.installs.get(hash).into_iter().flat_map(|install| &install.dependencies);
+        if let Some(own) = direct.find(|dependency| dependency.name == "hip") {
+            return hip.get("hip") == Some(&own.hash.as_str());
+        }
         let closure = self.closure(hash);
         let runtime = ["hip", "hsa-rocr-dev"].into_iter().find(|runtime| closure.contains_key(runtime));
         runtime.is_some_and(|runtime| closure.get(runtime) == hip.get(runtime))

@@ -53,6 +53,7 @@ impl Stores {
             let (index, format) = (index.display(), database.format);
             report.warning = Some(format!("{index} is in format {format}; it was read as format {NEWEST_FORMAT}"));
         }
+        self.hash_at.reserve(database.installs.len());
         for (hash, mut install) in database.installs {
             if self.installs.contains_key(&hash) {
                 continue;

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use super::{Machine, nodes};
+use super::{CONDA, Machine, nodes};
 use crate::support::lab;
 
 const LINK: &str = "gcc -Wl,--no-as-needed,--allow-shlib-undefined";
 
-fn with_gcc() -> Option<Machine> {
+fn with_gcc(more: &[&str]) -> Option<Machine> {
     lab::tool("gcc")?;
-    let machine = Machine::real(&[])?;
+    let machine = Machine::real(more)?;
     machine.sandbox.write("main.c", "int main(void) { return 0; }");
     Some(machine)
 }
@@ -68,7 +68,7 @@ fn a_missing_soname_names_the_stack_that_has_it() {
 
 #[test]
 fn a_stack_that_activation_cannot_supply_is_named_but_not_prescribed() {
-    let Some(machine) = with_gcc() else { return };
+    let Some(machine) = with_gcc(&[CONDA]) else { return };
     machine.run(&format!("{LINK} main.c -o app $CONDA/lib/libamdhip64.so.6; use 5.2.3; ./app 2>log")).exits(127);
     let evidence = ["libamdhip64.so.6", "ROCm 6.3.3", "conda-6.3.3/lib"];
     machine.doctor("use 5.2.3", "--binary app").only("error missing-library", &evidence).advises("-rpath");
@@ -77,7 +77,7 @@ fn a_stack_that_activation_cannot_supply_is_named_but_not_prescribed() {
 
 #[test]
 fn a_transport_library_brings_in_another_stack() {
-    let Some(machine) = with_gcc() else { return };
+    let Some(machine) = with_gcc(&[CONDA]) else { return };
     let build = format!(
         "{LINK} -shared main.c -o libmpi_gtl_hsa.so -Wl,--disable-new-dtags,-rpath,$CONDA/lib $CONDA/lib/libhsa-runtime64.so.1
         {LINK} main.c -o app -Wl,-rpath,'$ORIGIN' -L. -lmpi_gtl_hsa $OPT/lib/libamdhip64.so"
@@ -90,7 +90,7 @@ fn a_transport_library_brings_in_another_stack() {
 
 #[test]
 fn the_library_path_mixes_a_program_and_an_rpath_surprises() {
-    let Some(machine) = with_gcc() else { return };
+    let Some(machine) = with_gcc(&[CONDA]) else { return };
     machine
         .run(&format!("{LINK} main.c $OPT/lib/libamdhip64.so -Wl,--disable-new-dtags,-rpath,$OPT/lib -o fixed"))
         .ok();
@@ -102,7 +102,7 @@ fn the_library_path_mixes_a_program_and_an_rpath_surprises() {
 
 #[test]
 fn a_missing_symbol_version_is_named() {
-    let Some(machine) = with_gcc() else { return };
+    let Some(machine) = with_gcc(&[]) else { return };
     let build =
         "mkdir new old; echo 'int f(void) { return 0; }' >f.c; echo 'int f(void); int main() { return f(); }' >main.c
         for age in new old; do
@@ -192,7 +192,7 @@ fn agrees_with_the_loader(machine: &Machine, at_least: usize) {
 
 #[test]
 fn resolution_agrees_with_the_loader_here() {
-    let Some(machine) = Machine::real(&["spack"]) else { return };
+    let Some(machine) = Machine::real(&[CONDA, "spack"]) else { return };
     agrees_with_the_loader(&machine, 30);
 }
 

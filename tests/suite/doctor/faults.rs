@@ -1,6 +1,6 @@
 //! The faults that users report, each made with real stacks and shown by a real tool.
 
-use super::{COMPILE, Machine};
+use super::{COMPILE, CONDA, Machine};
 use crate::support::lab;
 
 /// A shell that uses the distribution's stack with nothing activated.
@@ -69,7 +69,7 @@ fn a_stack_without_the_target_lists_those_with_it() {
 
 #[test]
 fn bitcode_from_a_newer_llvm() {
-    let Some(machine) = Machine::real(&[]) else { return };
+    let Some(machine) = Machine::real(&[CONDA]) else { return };
     let setup = format!("{PLAIN} DEVICE_LIB_PATH=$CONDA/lib/amdgcn/bitcode");
     let evidence = ["DEVICE_LIB_PATH", "another stack", "LLVM 19", "clang 15"];
     machine.shows_and_cures(&setup, (COMPILE, "Producer: 'LLVM19"), "error bitcode", &evidence);
@@ -84,7 +84,7 @@ fn rocm_path_turns_off_a_distributions_search_for_bitcode() {
 
 #[test]
 fn another_stacks_hsa_on_the_library_path() {
-    let Some(machine) = Machine::real(&[]) else { return };
+    let Some(machine) = Machine::real(&[CONDA]) else { return };
     let hsa = "ldd $OPT/lib/libamdhip64.so | grep libhsa-runtime64";
     for setup in [
         "use 5.2.3",

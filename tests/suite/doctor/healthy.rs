@@ -1,6 +1,6 @@
 //! No false findings.
 
-use super::Machine;
+use super::{CONDA, Machine};
 use crate::support::lab;
 
 const LMOD: &str = "/usr/share/lmod/lmod/libexec/lmod";
@@ -29,7 +29,7 @@ fn every_stack_is_healthy(machine: &Machine, at_least: usize) {
 
 #[test]
 fn on_this_machine() {
-    let Some(machine) = Machine::real(&SPACK) else { return };
+    let Some(machine) = Machine::real(&[&[CONDA], &SPACK[..]].concat()) else { return };
     every_stack_is_healthy(&machine, 7);
 }
 
@@ -47,7 +47,7 @@ fn on_forky() {
 
 #[test]
 fn what_only_looks_like_a_fault_is_left_alone() {
-    let Some(machine) = Machine::real(&[]) else { return };
+    let Some(machine) = Machine::real(&[CONDA]) else { return };
     machine.sandbox.link("rocm", lab::part("opt/rocm-5.2.3").unwrap());
     machine.sandbox.script("wrappers/hipcc", "#!/bin/sh\n");
     machine.sandbox.script("cuda/nvcc", "#!/bin/sh\n");
@@ -72,7 +72,7 @@ fn a_machine_with_no_stack_is_examined_all_the_same() {
 
 #[test]
 fn after_module_load() {
-    let Some(machine) = Machine::real(&["spack"]) else { return };
+    let Some(machine) = Machine::real(&[CONDA, "spack"]) else { return };
     let (Some(lmod), Some(modulecmd)) = (lab::tool(LMOD), lab::tool("modulecmd")) else { return };
     let tools = [("lua", lmod.display()), ("tcl", modulecmd.display())];
     for (format, tool) in tools {

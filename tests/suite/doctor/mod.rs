@@ -19,6 +19,7 @@ int main() { int version; return hipRuntimeGetVersion(&version); }
 const COMPILE: &str = "hipcc --offload-arch=gfx90a -O0 -c hello.hip";
 /// `use STACK [OPTION]...` activates, and `$OPT` and `$CONDA` are the lab's stacks.
 const PRELUDE: &str = r#"use() { eval "$(rocmenv activate --arch gfx90a "$@" 2>/dev/null)"; }"#;
+const CONDA: &str = "conda-6.3.3";
 const NOBODY: u32 = 4321;
 
 /// A machine to run scripts on.
@@ -42,10 +43,13 @@ struct Diagnosis {
 }
 
 impl Machine {
-    /// With the distribution's stack, the lab's `opt` and `conda`, and `more` of its parts.
+    /// With the distribution's stack, the lab's `opt`, and `more` of its parts.
     fn real(more: &[&str]) -> Option<Self> {
-        let mut sandbox = Sandbox::with_real_stacks(&[&["opt", "conda-6.3.3"], more].concat())?;
-        sandbox.var("OPT", lab::part("opt/rocm-5.2.3")?).var("CONDA", lab::part("conda-6.3.3")?);
+        let mut sandbox = Sandbox::with_real_stacks(&[&["opt"], more].concat())?;
+        sandbox.var("OPT", lab::part("opt/rocm-5.2.3")?);
+        if more.contains(&CONDA) {
+            sandbox.var("CONDA", lab::part(CONDA)?);
+        }
         Some(Self::new(sandbox, Place::Here))
     }
 

@@ -22,11 +22,18 @@ fn parse<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T> {
     toml::from_str(text).map_err(|error| {
         let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start.min(text.len()))];
         let index = before.iter().filter(|&&byte| byte == b'\n').count();
-        let line: String = text.lines().nth(index).unwrap_or_default().trim().chars().take(100).collect();
+        let line: String =
+            text.lines().nth(index).unwrap_or_default().trim_ascii().chars().take(100).map(visible).collect();
         let advice = if error.message().contains("expected a string") { "; versions need quotes" } else { "" };
         Error::new(format!("{}:{}: {}", path.display(), index + 1, error.message().trim()))
             .hint(format!("the line reads `{line}`{advice}"))
     })
+}
+
+/// Text pasted from a web page brings spaces that look like plain ones, or like nothing.
+fn visible(character: char) -> String {
+    let is_plain = character.is_ascii() || character.escape_debug().len() == 1;
+    if is_plain { character.into() } else { format!("<U+{:04X}>", u32::from(character)) }
 }
 
 /// After `sudo` or `su`, HOME may name a folder that this account cannot enter.

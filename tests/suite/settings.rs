@@ -82,6 +82,11 @@ fn a_mistake_is_named_with_its_file_and_line() {
         sandbox.settings(toml);
         sandbox.rocmenv("list").exits(1).says(format!("{}:{message}", sandbox.text("config.toml"))).says("hint:");
     }
+    for (pasted, shown) in [("gcc =\u{a0}'é'", "`gcc =<U+00A0>'é'`"), ("\u{200b}gcc = '12'", "`<U+200B>gcc = '12'`")]
+    {
+        sandbox.settings(pasted);
+        sandbox.rocmenv("list").exits(1).says(shown);
+    }
     sandbox.write("config.toml", b"\xff\xfer\0o\0");
     sandbox.rocmenv("list").exits(1).says("config.toml: it is not UTF-8");
 }

@@ -174,18 +174,18 @@ impl Scanner<'_> {
             self.inventory.skip(&path, "it is HIP for NVIDIA");
         }
         for (hash, version, root) in report.hips {
-            self.add_from(Source::Spack { hash }, version, &root);
+            if self.inventory.at(&root).is_none() {
+                let source = Source::Spack { hash };
+                self.inventory.candidates.push(Candidate { version, root, rank: self.rank, source });
+            }
         }
     }
 
     fn add(&mut self, version: Version, root: &Path) {
-        self.add_from(Source::Folder, version, root);
-    }
-
-    fn add_from(&mut self, source: Source, version: Version, root: &Path) {
         // Comparing bytes is enough for real paths, and much quicker than comparing their components.
         if self.inventory.candidates.iter().all(|known| known.root.as_os_str() != root.as_os_str()) {
-            self.inventory.candidates.push(Candidate { version, root: root.to_owned(), rank: self.rank, source });
+            let candidate = Candidate { version, root: root.to_owned(), rank: self.rank, source: Source::Folder };
+            self.inventory.candidates.push(candidate);
         }
     }
 }

@@ -92,6 +92,16 @@ fn every_format_is_joined_by_hash() {
 }
 
 #[test]
+fn a_prefix_that_was_reached_as_a_link_is_not_listed_again() {
+    let mut sandbox = Sandbox::new();
+    store(&sandbox, "opt", 7, TWO_BUILDS);
+    fs::rename(sandbox.path("opt/hipaaaa"), sandbox.path("moved")).unwrap();
+    sandbox.link("opt/hipaaaa", sandbox.path("moved"));
+    sandbox.var("ROCMENV_PATH", ["opt/hipaaaa", "opt"].map(|root| sandbox.text(root)).join(":"));
+    assert_eq!(sandbox.column("root"), ["opt/hipbbbb", "moved"]);
+}
+
+#[test]
 fn a_tie_is_reported_and_the_users_pick_stays() {
     let mut sandbox = Sandbox::new();
     store(&sandbox, "opt", 7, TWO_BUILDS);

@@ -107,6 +107,10 @@ impl Run<'_> {
             Outcome { log: Some(finished.log()), ..finding.into() }
         } else if let Some(error) = &said.error {
             because(error.clone())
+        } else if finished.code().is_none() && !said.nodes.is_empty() && said.versions.is_none() {
+            // HIP 5.2 frees a stray pointer while giving up on a comgr that lacks a symbol.
+            let cause = "its comgr or HSA runtime may not fit it";
+            because(format!("the HIP runtime crashed as it started: {cause} ({})", finished.describe()))
         } else if said.nodes.is_empty() && !self.launcher.is_empty() {
             let dir = self.bench.dir.parent().unwrap_or(self.bench.dir).display();
             because(format!("the program never ran: {}", finished.describe()))

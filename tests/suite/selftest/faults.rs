@@ -69,6 +69,18 @@ fn a_comgr_that_cannot_load() {
 }
 
 #[test]
+fn a_runtime_that_crashes_as_it_starts() {
+    let (Some((sandbox, _)), Some(_)) = (with_clone(), lab::tool("gcc")) else { return };
+    sandbox.write("crash.c", "#include <signal.h>\n__attribute__((constructor)) void crash(void) { raise(SIGSEGV); }");
+    let build = r#"comgr=$(realpath "$CLONE/lib/libamd_comgr.so.2"); rm "$comgr"
+        gcc -shared -fPIC -Wl,-soname,libamd_comgr.so.2 crash.c -o "$comgr""#;
+    sandbox.bash(build).ok();
+    let run = sandbox.rocmenv("selftest 5.2.3 --json");
+    assert_fails(&run, "run", "the HIP runtime crashed as it started: its comgr");
+    assert_fails(&run, "run", "SIGSEGV");
+}
+
+#[test]
 fn condas_libraries_under_another_stack() {
     let (Some(sandbox), Some(conda)) = (sandbox(), lab::part("conda-6.3.3")) else { return };
     let mixed =

@@ -106,8 +106,10 @@ pub fn emulators_verdict(emulator: &Emulator, transcript: &Transcript) -> Option
 
 /// The runtime says why it fails only when it is asked to, so the program is run once more.
 fn with_runtimes_log(mut outcome: Outcome, setup: &Setup, command: &mut Command, time_left: Duration) -> Outcome {
-    let Some(again) = child::run(command.env("AMD_LOG_LEVEL", "3"), time_left).ok().filter(|_| !time_left.is_zero())
-    else {
+    if time_left.is_zero() {
+        return outcome;
+    }
+    let Ok(again) = child::run(command.env("AMD_LOG_LEVEL", "3"), time_left) else {
         return outcome;
     };
     if again.succeeded() {
@@ -149,7 +151,9 @@ impl Attempt<'_> {
             self.setup.failure(finished)
         } else if transcript.count == Some(0) {
             with_log(self.why_no_device())
-        } else if let Some(finding) = self.wrong_target().filter(|_| !finished.succeeded()) {
+        } else if !finished.succeeded()
+            && let Some(finding) = self.wrong_target()
+        {
             with_log(finding)
         } else if let Some(error) = &transcript.error {
             because(error.clone())

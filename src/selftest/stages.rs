@@ -73,7 +73,7 @@ pub fn perform(setup: &Setup, options: &Options, arch: &[Target], on_wait: OnWai
         Inspected::NoProgram => {}
     }
     if options.full {
-        let compiler = tools.compiler.as_ref().filter(|_| inspected != Inspected::NoProgram);
+        let compiler = if inspected == Inspected::NoProgram { None } else { tools.compiler.as_ref() };
         // These stages stay on this node, whose GPUs are not the ones that a launcher reaches.
         let runs_on = if tools.launch.is_some() { Some(&RunsOn::Emulator) } else { stages.runs_on.as_ref().ok() };
         full::perform(setup, compiler, &targets, runs_on, recorder);
@@ -138,7 +138,8 @@ impl<'a> Stages<'a> {
         }
         let mut inspected = inspect::targets(&setup.dir.join(self.programs[0].name), targets);
         let is_sound = inspected.is_ok() && recorder.has_passed(StageName::Files);
-        if let Some(prebuilt) = self.prebuilt.as_ref().filter(|_| is_sound)
+        if is_sound
+            && let Some(prebuilt) = &self.prebuilt
             && let Err(error) = self.programs.iter().try_for_each(|program| prebuilt.store(program))
         {
             inspected = Err(error.into());
@@ -178,10 +179,12 @@ impl<'a> Stages<'a> {
             return recorder.record(StageName::Run, Err(failure));
         }
         let expected = options.expect_nodes.as_ref();
-        let run = match (launch, self.node.filter(|_| options.device != Device::None)) {
+        let run = match (launch, self.node) {
             (Some(launch), _) => launch.run(setup, &kernel, is_emulated, expected).unwrap_or_else(NodesRun::from),
-            (None, Some(node)) => nodes::run_here(setup, &kernel, self.runs_on.clone(), node, expected),
-            (None, None) => Outcome::skipped("--device none was given").into(),
+            (None, Some(node)) if options.device != Device::None => {
+                nodes::run_here(setup, &kernel, self.runs_on.clone(), node, expected)
+            }
+            (None, _) => Outcome::skipped("--device none was given").into(),
         };
         recorder.ran_on = run.returned_values.then_some(match launch {
             _ if is_emulated => RanOn::Emulator,

@@ -99,8 +99,9 @@ fn options(args: &Selftest, settings: &Settings) -> Result<Options> {
         let message = format!("--device none runs nothing, so {option} has no use");
         return Err(Error::usage(message).hint("leave one of them out"));
     }
-    let launcher = args.launcher.as_ref().map(|given| {
-        settings.launchers.get(&given.program).filter(|_| given.arguments.is_empty()).unwrap_or(given).clone()
+    let launcher = args.launcher.as_ref().map(|given| match settings.launchers.get(&given.program) {
+        Some(named) if given.arguments.is_empty() => named.clone(),
+        _ => given.clone(),
     });
     Ok(Options {
         activation: (&args.options).into(),

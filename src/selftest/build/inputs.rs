@@ -124,7 +124,10 @@ impl Inputs {
 /// `-H` prints a dot for each level of inclusion, a space, and the path with backslashes doubled.
 fn included_header(line: &[u8]) -> Option<PathBuf> {
     let depth = line.iter().take_while(|&&byte| byte == b'.').count();
-    let mut bytes = line[depth..].strip_prefix(b" ").filter(|_| depth > 0)?.iter();
+    if depth == 0 {
+        return None;
+    }
+    let mut bytes = line[depth..].strip_prefix(b" ")?.iter();
     let mut name = Vec::new();
     while let Some(byte) = bytes.next() {
         name.extend(if *byte == b'\\' { bytes.next() } else { Some(byte) });

@@ -53,7 +53,7 @@ pub fn minorities(nodes: &[NodeReport]) -> Vec<Finding> {
     let driver = minority(nodes, "driver", |node| node.driver.clone());
     let firmware = minority(nodes, "GPU firmware", |node| node.firmware.clone());
     let count = minority(nodes, "number of GPUs", |node| {
-        Some(node.gpus.filter(|_| node.verdict == Verdict::Passed)?.to_string())
+        if node.verdict == Verdict::Passed { node.gpus.map(|count| count.to_string()) } else { None }
     });
     let checks = [
         (driver, Kind::Driver, "install one driver on every node, and reboot"),

@@ -50,9 +50,9 @@ fn command(setup: &Setup, launch: &Launch, rocmenv: &Path) -> Command {
     command.args(&launch.launcher.arguments);
     let goes_through_a_shell = expected::arguments_of(launch.launcher, &["clush", "pdsh", "ssh"]).is_some();
     for word in [rocmenv.as_os_str(), "selftest".as_ref(), "--as-node".as_ref(), setup.dir.as_os_str()] {
-        match word.to_str().filter(|_| goes_through_a_shell) {
-            Some(word) => command.arg(&*shell_words::quote(word)),
-            None => command.arg(word),
+        match word.to_str() {
+            Some(word) if goes_through_a_shell => command.arg(&*shell_words::quote(word)),
+            _ => command.arg(word),
         };
     }
     command.env_clear().envs(setup.env.iter()).env(job::MARKER_VARIABLE, "1");

@@ -50,7 +50,9 @@ impl Roster {
             Ok(Message::Hardware(hardware)) => task.hardware = Some(hardware),
             Ok(Message::Step(list)) if self.step.is_empty() => self.step = hostlist::expand(&list).unwrap_or_default(),
             Ok(Message::Finished(mut answer)) if task.answer.is_none() => {
-                if let Some(log) = answer.log.take().filter(|_| self.logs.len() < MOST_LOGS) {
+                if let Some(log) = answer.log.take()
+                    && self.logs.len() < MOST_LOGS
+                {
                     self.logs.entry(answer.detail.clone()).or_insert(log);
                 }
                 task.answer = Some(answer);
@@ -73,7 +75,11 @@ impl Roster {
         let labels_are_names = labels.len() >= hosts.len();
         let mut nodes: BTreeMap<String, Vec<Task>> = BTreeMap::new();
         for (sender, task) in std::mem::take(&mut self.tasks) {
-            nodes.entry(sender.label.filter(|_| labels_are_names).unwrap_or(sender.host)).or_default().push(task);
+            let name = match sender.label {
+                Some(label) if labels_are_names => label,
+                _ => sender.host,
+            };
+            nodes.entry(name).or_default().push(task);
         }
         nodes
     }
@@ -89,5 +95,5 @@ fn lost_hosts(line: &str) -> Option<Vec<String>> {
     let (hosts, what) = rest.split_once(": ")?;
     let is_loss =
         ["exited with", "command timeout"].iter().any(|words| what.contains(words)) || what.starts_with("task");
-    hostlist::expand(hosts.split(" (").next()?).ok().filter(|_| is_loss)
+    if is_loss { hostlist::expand(hosts.split(" (").next()?).ok() } else { None }
 }

@@ -37,7 +37,9 @@ pub fn serve(dir: &Path, host: &Host, print: fn(&str)) {
     print("\n");
     send(Message::Started);
     let position = text("SLURM_NODEID").and_then(|id| id.parse().ok()).unwrap_or(0);
-    if let Some(list) = text(SLURM_STEP).filter(|_| position < NODES_THAT_SEND_THE_STEP) {
+    if let Some(list) = text(SLURM_STEP)
+        && position < NODES_THAT_SEND_THE_STEP
+    {
         send(Message::Step(list.to_owned()));
     }
     let node = Node::read(Path::new("/"));

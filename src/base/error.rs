@@ -13,6 +13,9 @@ pub enum Status {
     Usage = 2,
     /// The selftest found nothing wrong, but no kernel ran. Test harnesses read 77 as "skipped".
     NotRun = 77,
+    /// The command of `exec` is there, but cannot be run. This and the next are those of `env` and the shells.
+    CannotRun = 126,
+    NotFound = 127,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,25 +1,22 @@
 //! Gives a child process, and all that it starts, an emulated GPU. The emulator itself is in `emulator/`.
 
-mod child;
 #[path = "../../emulator/protocol.rs"]
 mod protocol;
 mod topology;
 
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, File};
 use std::num::NonZero;
-use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{self, Path, PathBuf};
-use std::thread;
+use std::path::{Path, PathBuf};
+use std::{io, thread};
 
-use rustix::fs::StatVfsMountFlags;
+use tempfile::TempDir;
 
-use crate::base::error::{Error, Result};
-use crate::base::files;
+use crate::base::env::{Changes, Env, VarName};
+use crate::base::error::Result;
+use crate::base::{files, private};
 use crate::stack::target::Target;
 use crate::stack::version::Version;
-pub use child::{end_like, wait_for};
 use protocol::Settings;
 pub use protocol::{Gpu, Stop};
 
@@ -91,60 +88,61 @@ pub fn gpu_for<'a>(targets: impl IntoIterator<Item = &'a Target>) -> Gpu {
 
 /// An installed emulator. Keep it until the child has ended.
 #[derive(Debug)]
-pub struct Emulator {
-    folder: PathBuf,
-    preload: PathBuf,
-    /// `preload` may name the library through this descriptor.
-    _library: File,
-}
+pub struct Emulator(TempDir);
 
 impl Emulator {
-    /// Writes the library and the GPU's description into `folder`, and forgets any earlier outcome there.
-    pub fn install_with(folder: &Path, options: Options) -> Result<Self> {
-        let cannot_install = |cause| Error::at("install the emulated GPU in", folder, cause);
-        let folder = path::absolute(folder).map_err(cannot_install)?;
+    /// Writes the library and the GPU's description into a new folder, in the first of `places` that will do.
+    pub fn install(places: impl IntoIterator<Item = PathBuf>, options: Options) -> Result<Self> {
         let settings = settings_for(options);
-        topology::write(&folder.join(protocol::TOPOLOGY), &settings).map_err(cannot_install)?;
-        fs::write(folder.join(protocol::SETTINGS), spell(settings)).map_err(cannot_install)?;
-        fs::write(folder.join(protocol::REPORT), "").map_err(cannot_install)?;
-        let path = folder.join(LIBRARY_NAME);
-        files::write_atomically(&path, LIBRARY).map_err(cannot_install)?;
-        let library = files::open(&path).map_err(cannot_install)?;
-
-        // The loader only warns about a preload that it cannot use, and the child would go on to the real driver.
-        let mount = rustix::fs::fstatvfs(&library).map_err(|errno| cannot_install(errno.into()))?;
-        if mount.f_flag.contains(StatVfsMountFlags::NOEXEC) {
-            return Err(Error::at("load the emulated GPU from", &folder, "it is mounted noexec")
-                .hint("use a work directory, or a TMPDIR, from which programs may run"));
-        }
-        let preload = name_for_loader(path, &library)?;
-        Ok(Self { folder, preload, _library: library })
+        private::first_of(places, "rocmenv-gpu-", |folder| {
+            // The loader only warns about a preload that it cannot use, and the child would go on to the real driver.
+            private::allows_programs(folder.path())?;
+            if folder.path().as_os_str().as_bytes().iter().any(|byte| b" :$".contains(byte)) {
+                return Err(io::Error::other("LD_PRELOAD cannot hold a space, a colon or a dollar sign"));
+            }
+            let emulator = Self(folder);
+            topology::write(&emulator.file(protocol::TOPOLOGY), &settings)?;
+            private::write(&emulator.file(protocol::SETTINGS), spell(settings))?;
+            private::write(&emulator.file(protocol::REPORT), "")?;
+            private::write(&emulator.file(LIBRARY_NAME), LIBRARY)?;
+            Ok(emulator)
+        })
     }
 
-    /// What to set (`Some`) and unset (`None`) for the child.
-    pub fn variables(&self, inherited_ld_preload: Option<&OsStr>) -> Vec<(&'static str, Option<OsString>)> {
-        let mut preload = OsString::from(&self.preload);
-        if let Some(inherited) = inherited_ld_preload.filter(|list| !list.is_empty()) {
-            preload.extend([OsStr::new(":"), inherited]);
+    /// Leaves its files for good.
+    pub fn keep(self) {
+        let _ = self.0.keep();
+    }
+
+    /// What gives the GPU to a child that would otherwise have `env`.
+    pub fn changes(&self, env: &Env) -> Changes {
+        let mut preload = OsString::from(self.file(LIBRARY_NAME));
+        if let Some(inherited) = env.path("LD_PRELOAD") {
+            preload.extend([OsStr::new(":"), inherited.as_os_str()]);
         }
         let mut variables = vec![
             ("LD_PRELOAD", Some(preload)),
-            (protocol::FOLDER_VARIABLE, Some(self.folder.clone().into())),
-            ("AMD_COMGR_CACHE_DIR", Some(self.folder.join("comgr-cache").into())),
+            (protocol::FOLDER_VARIABLE, Some(self.0.path().into())),
+            ("AMD_COMGR_CACHE_DIR", Some(self.file("comgr-cache").into())),
         ];
         variables.extend(RUNTIME_SETTINGS.map(|(name, value)| (name, Some(value.into()))));
         variables.extend(HARDWARE_VARIABLES.map(|name| (name, None)));
-        variables
+        let named = |name: &str| VarName::try_from(name.to_owned()).expect("these are variables' names");
+        variables.into_iter().map(|(name, value)| (named(name), value)).collect()
     }
 
     /// Whether this is the name under which a child loads the emulator.
     pub fn is_library(&self, path: &Path) -> bool {
-        path == self.preload
+        path == self.file(LIBRARY_NAME)
+    }
+
+    fn file(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
     }
 
     /// Why the emulator ended the child, if it did. This outranks the child's exit status and output.
     pub fn outcome(&self) -> Option<Stop> {
-        let report = files::read_start(&self.folder.join(protocol::REPORT)).ok()?;
+        let report = files::read_start(&self.file(protocol::REPORT)).ok()?;
         let (kind, reason) = report.lines().next()?.split_once(": ")?;
         Some(match kind {
             protocol::FAULT => Stop::Fault(reason.into()),
@@ -167,18 +165,6 @@ fn settings_for(options: Options) -> Settings {
 
 fn spell(Settings { gpu, memory_bytes, threads, instruction_limit }: Settings) -> String {
     format!("{} {memory_bytes} {threads} {instruction_limit}\n", gpu as u64)
-}
-
-/// The loader splits `LD_PRELOAD` at spaces and colons and expands `$LIB`, and it has no quoting.
-fn name_for_loader(path: PathBuf, library: &File) -> Result<PathBuf> {
-    if !path.as_os_str().as_bytes().iter().any(|byte| b" :$".contains(byte)) {
-        return Ok(path);
-    }
-    let this_process = fs::canonicalize("/proc/self").map_err(|_| {
-        Error::at("preload", &path, "its path holds a space, a colon or a dollar sign, and /proc is not mounted")
-            .hint("use a work directory with a plainer name")
-    })?;
-    Ok(this_process.join(format!("fd/{}", library.as_raw_fd())))
 }
 
 #[cfg(test)]

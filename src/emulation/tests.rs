@@ -1,3 +1,4 @@
+use std::fs;
 use std::process::Command;
 
 use elf::ElfBytes;
@@ -27,45 +28,42 @@ fn the_library_needs_no_unwinder_and_no_later_symbol_version() {
     }
 }
 
-fn install(folder: &Path) -> Emulator {
-    Emulator::install_with(folder, Options { gpu: Gpu::Gfx90a, instruction_limit: None }).unwrap()
-}
-
-fn run(emulator: &Emulator, words: &[&str]) -> String {
-    let set = emulator.variables(None).into_iter().filter_map(|(name, value)| Some((name, value?)));
-    let output = Command::new(words[0]).args(&words[1..]).envs(set).output().unwrap();
-    String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+fn install(places: &[PathBuf]) -> Result<Emulator> {
+    Emulator::install(places.to_vec(), Options { gpu: Gpu::Gfx90a, instruction_limit: None })
 }
 
 #[test]
-fn the_library_loads_from_a_folder_of_any_name() {
+fn a_folder_that_the_loader_cannot_name_is_passed_over() {
     let parent = tempfile::tempdir().unwrap();
-    for name in ["plain", "a space", "a:colon", "$LIB"] {
-        let emulator = install(&parent.path().join(name));
-        assert_eq!(run(&emulator, &["cat", "/sys/class/kfd/kfd/topology/nodes/1/gpu_id"]), "9010\n", "{name}");
-        assert_eq!(emulator.outcome(), None);
-    }
+    let places = ["a space", "a:colon", "$LIB", "plain"].map(|name| parent.path().join(name));
+    places.iter().for_each(|place| fs::create_dir(place).unwrap());
+    assert!(install(&places[..3]).unwrap_err().message.contains("a:colon: LD_PRELOAD cannot hold"));
+    let (emulator, env) = (install(&places).unwrap(), Env::default());
+    let mut cat = Command::new("cat");
+    cat.arg("/sys/class/kfd/kfd/topology/nodes/1/gpu_id").envs(env.with(&emulator.changes(&env)).iter());
+    assert_eq!(cat.output().unwrap().stdout, b"9010\n");
+    assert_eq!(emulator.outcome(), None);
 }
 
 #[test]
-fn the_first_stop_counts_until_the_next_install() {
+fn the_first_stop_counts() {
     let folder = tempfile::tempdir().unwrap();
-    let emulator = install(folder.path());
+    let emulator = install(&[folder.path().into()]).unwrap();
     let reports = [
         ("fault: a: b\nunsupported: c\n", Stop::Fault("a: b".into())),
         ("unsupported: c\nfault: a\n", Stop::Unsupported("c".into())),
     ];
     for (report, stop) in reports {
-        fs::write(folder.path().join(protocol::REPORT), report).unwrap();
+        fs::write(emulator.file(protocol::REPORT), report).unwrap();
         assert_eq!(emulator.outcome(), Some(stop));
     }
-    assert_eq!(install(folder.path()).outcome(), None);
 }
 
 #[test]
 fn the_users_preload_follows_ours_and_device_masks_are_unset() {
     let folder = tempfile::tempdir().unwrap();
-    let variables = install(folder.path()).variables(Some("libxalt.so".as_ref()));
-    assert!(variables.contains(&("LD_PRELOAD", Some(folder.path().join("librocmenv-gpu.so:libxalt.so").into()))));
-    assert!(variables.contains(&("ROCR_VISIBLE_DEVICES", None)));
+    let emulator = install(&[folder.path().into()]).unwrap();
+    let changes = emulator.changes(&Env::from_iter([("LD_PRELOAD", "libxalt.so")]));
+    assert_eq!(changes["LD_PRELOAD"], Some(emulator.file("librocmenv-gpu.so:libxalt.so").into()));
+    assert_eq!(changes["ROCR_VISIBLE_DEVICES"], None);
 }

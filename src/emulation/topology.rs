@@ -1,9 +1,10 @@
 //! The sysfs tree from which the runtime learns of one CPU and one small MI210 or MI300X.
 
+use std::io;
 use std::path::Path;
-use std::{fs, io};
 
 use super::protocol::{GPU_ID, RENDER_MINOR, Settings};
+use crate::base::private;
 
 type Properties<'a> = &'a [(&'a str, u64)];
 
@@ -53,11 +54,7 @@ const GPU: Properties = &[
 ];
 
 pub fn write(root: &Path, settings: &Settings) -> io::Result<()> {
-    let file = |name: &str, text: String| {
-        let path = root.join(name);
-        fs::create_dir_all(path.parent().unwrap_or(root))?;
-        fs::write(path, text)
-    };
+    let file = |name: &str, text: String| private::write(&root.join(name), text);
     let list = |name: &str, properties: Properties| {
         file(name, properties.iter().map(|(key, value)| format!("{key} {value}\n")).collect())
     };

@@ -1,7 +1,6 @@
 //! What every stage works with: a stack, the environment under test, and a folder.
 
 use std::ffi::OsStr;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -9,10 +8,10 @@ use std::time::Duration;
 use super::process::{End, Finished, child};
 use super::report::{Outcome, StageResult};
 use super::{diagnosis, workdir};
-use crate::base::env::{Changes, Env, VarName};
+use crate::base::env::Env;
 use crate::base::error::Error;
-use crate::base::files;
 use crate::base::host::Host;
+use crate::base::{files, private};
 use crate::discover::select::Selection;
 use crate::emulation::{self, Emulator};
 use crate::settings::Settings;
@@ -56,31 +55,29 @@ impl Setup<'_> {
     /// Starts a program that the selftest has built.
     pub fn program(&self, path: &Path, emulator: Option<&Emulator>) -> Command {
         let mut command = self.command(path);
-        for (name, value) in emulator.iter().flat_map(|emulator| emulator.variables(self.env.get("LD_PRELOAD"))) {
+        for (name, value) in emulator.iter().flat_map(|emulator| emulator.changes(&self.env)) {
             match value {
-                Some(value) => command.env(name, value),
-                None => command.env_remove(name),
+                Some(value) => command.env(name.as_str(), value),
+                None => command.env_remove(name.as_str()),
             };
         }
         command
     }
 
-    /// An emulated GPU for the program `name`, which was built for `targets`.
-    pub fn emulator(&self, name: &str, targets: &[Target]) -> StageResult<Emulator> {
+    /// An emulated GPU for a program that was built for `targets`.
+    pub fn emulator(&self, _name: &str, targets: &[Target]) -> StageResult<Emulator> {
         let options =
             emulation::Options { gpu: emulation::gpu_for(targets), instruction_limit: Some(emulation::SELFTEST_LIMIT) };
-        Ok(Emulator::install_with(&self.dir.join(format!("{name}-gpu")), options)?)
+        Ok(Emulator::install([self.dir.to_owned()].into_iter().chain(private::places(self.host)), options)?)
     }
 
     /// For a kept work directory: `sh emulate COMMAND...` gives any command the emulated GPU, and changes nothing else.
     pub fn write_emulate_script(&self, targets: &[Target]) -> StageResult<()> {
-        let mut changes = Changes::new();
-        for (name, value) in self.emulator("kept", targets)?.variables(self.env.get("LD_PRELOAD")) {
-            changes.extend(VarName::try_from(name.to_owned()).ok().map(|name| (name, value)));
-        }
-        let script = [Shell::Sh.render(&changes)?.as_slice(), b"\nexec \"$@\"\n"].concat();
+        let emulator = self.emulator("", targets)?;
+        let script = [Shell::Sh.render(&emulator.changes(&self.env))?.as_slice(), b"\nexec \"$@\"\n"].concat();
+        emulator.keep();
         let path = self.dir.join("emulate");
-        Ok(fs::write(&path, script).map_err(|cause| Error::at("write", &path, cause))?)
+        Ok(private::write(&path, script).map_err(|cause| Error::at("write", &path, cause))?)
     }
 
     pub fn run(&self, command: &mut Command) -> StageResult<Finished> {

@@ -1,18 +1,18 @@
 //! The folder in which everything is built and run.
 
-use std::fs::{self, Permissions};
-use std::io;
-use std::os::unix::fs::PermissionsExt;
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use rustix::fs::{Access, StatVfsMountFlags};
 use tempfile::TempDir;
 
 use super::Options;
 use crate::base::env::Env;
 use crate::base::host::Host;
+use crate::base::private;
 use crate::checks::{Finding, Kind};
 use crate::settings::Settings;
+
+const PREFIX: &str = "rocmenv-selftest-";
 
 /// The children's TMPDIR, so that what a killed compiler leaves goes with the rest.
 pub const TEMPORARY: &str = "tmp";
@@ -35,7 +35,7 @@ pub fn create(options: &Options, host: &Host, settings: &Settings) -> Result<Tem
 
 /// A node's own folder. It lies in the shared one where it can, so that it goes with that if the node dies.
 pub fn create_for_node(shared: &Path, env: &Env) -> Result<TempDir, Finding> {
-    let local = env.path("TMPDIR").unwrap_or(Path::new("/tmp"));
+    let local = tmpdir(env).unwrap_or(Path::new("/tmp"));
     create_in(shared, "the shared one", &[]).or_else(|_| create_in(local, "the node's own", &[]))
 }
 
@@ -68,37 +68,36 @@ fn create_in(parent: &Path, chosen_by: &str, files: &[(&str, &str)]) -> Result<T
             "give --work-dir a folder that exists, that you may write to, and from which programs may run",
         )
     };
-    let folder = fill(parent, files).map_err(|cause| match cause.kind() {
+    fill(parent, files).map_err(|cause| match cause.kind() {
         io::ErrorKind::NotFound => unusable(&"it does not exist"),
-        kind => unusable(&kind),
-    })?;
-    if rustix::fs::statvfs(folder.path()).is_ok_and(|mount| mount.f_flag.contains(StatVfsMountFlags::NOEXEC)) {
-        return Err(unusable(&"it is mounted noexec"));
-    }
-    Ok(folder)
+        _ => unusable(&cause),
+    })
 }
 
 fn parent(options: &Options, host: &Host, settings: &Settings) -> (PathBuf, &'static str) {
     // Compute nodes have a /tmp of their own.
     let shared = |folder: Option<&Path>| {
-        let is_writable = |folder: &&Path| rustix::fs::access(*folder, Access::WRITE_OK).is_ok();
-        folder.filter(|_| options.launcher.is_some()).filter(is_writable).map(Path::to_owned)
+        let folder = folder?;
+        (options.launcher.is_some() && private::folder_in(folder, PREFIX).is_ok()).then(|| folder.to_owned())
     };
     let choices = [
         (options.work_dir.clone(), "from --work-dir"),
         (settings.selftest.work_dir.clone(), "from the settings"),
         (shared(host.working_dir.as_deref()), "the current directory"),
         (shared(host.home()), "the home directory"),
-        (host.env.path("TMPDIR").map(Path::to_owned), "from TMPDIR"),
+        (tmpdir(&host.env).map(Path::to_owned), "from TMPDIR"),
     ];
     choices.into_iter().find_map(|(folder, why)| Some((folder?, why))).unwrap_or(("/tmp".into(), "the default"))
 }
 
+fn tmpdir(env: &Env) -> Option<&Path> {
+    env.path("TMPDIR").filter(|folder| private::open_to_all(folder).is_none())
+}
+
 fn fill(parent: &Path, files: &[(&str, &str)]) -> io::Result<TempDir> {
-    let mut builder = tempfile::Builder::new();
-    let folder = builder.prefix("rocmenv-selftest-").permissions(Permissions::from_mode(0o700));
-    let folder = folder.tempdir_in(path::absolute(parent)?)?;
-    fs::create_dir(folder.path().join(TEMPORARY))?;
-    files.iter().try_for_each(|(name, text)| fs::write(folder.path().join(name), text))?;
+    let folder = private::folder_in(parent, PREFIX)?;
+    private::allows_programs(folder.path())?;
+    private::create_all(&folder.path().join(TEMPORARY))?;
+    files.iter().try_for_each(|(name, text)| private::write(&folder.path().join(name), text))?;
     Ok(folder)
 }

@@ -12,6 +12,7 @@ mod manual;
 mod modules;
 mod node;
 mod packaging;
+mod processes;
 mod promises;
 mod selftest;
 mod support;

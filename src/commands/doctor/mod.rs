@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use crate::base::error::{Result, Status};
 use crate::base::host::Host;
-use crate::base::json;
+use crate::base::{interrupt, json};
 use crate::checks::{self, Finding};
 use crate::cli::Doctor;
 use crate::evidence::Evidence;
@@ -50,6 +50,11 @@ struct Report {
 }
 
 pub fn run(args: &Doctor, host: &Host) -> Result<Status> {
+    // A signal that ends the command ends rocmenv too, but only after the report.
+    if args.run { interrupt::deferred(|| examine(args, host)) } else { examine(args, host) }
+}
+
+fn examine(args: &Doctor, host: &Host) -> Result<Status> {
     let settings = Settings::load(host)?;
     let subject = Subject::new(args, host, &settings)?;
     ui::warn_all(&subject.inventory.warnings);
@@ -96,7 +101,7 @@ fn gather<'a>(
         evidence.log = Some(Log::read(file, &Messages::load(settings)?)?);
     }
     if args.run {
-        let observed = run::observe(&evidence, &args.command, &Messages::load(settings)?, ui::relay)?;
+        let observed = run::observe(&evidence, host, &args.command, &Messages::load(settings)?, ui::relay)?;
         (evidence.run, evidence.programs, evidence.log) =
             (Some(observed.run), observed.programs, Some(observed.output));
     }

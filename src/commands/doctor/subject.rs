@@ -1,13 +1,12 @@
 //! The environment to examine: the shell as it stands, or as an activation would leave it.
 
-use std::path::Path;
-
 use tempfile::TempDir;
 
 use crate::activation::Activation;
 use crate::base::env::Env;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::host::Host;
+use crate::base::private;
 use crate::checks::Finding;
 use crate::cli::Doctor;
 use crate::discover::Inventory;
@@ -73,11 +72,7 @@ impl Subject {
     }
 
     fn activated(selection: Selection, args: &Doctor, host: &Host, settings: &Settings) -> Result<Self> {
-        // A broken TMPDIR is for the checks to report.
-        let temporary = host.env.path("TMPDIR").unwrap_or(Path::new("/tmp"));
-        let generated = TempDir::new_in(temporary).or_else(|_| TempDir::new_in("/tmp")).map_err(|cause| {
-            Error::at("make a folder in", Path::new("/tmp"), cause).hint("set TMPDIR to a folder that you can write to")
-        })?;
+        let generated = private::first_of(private::places(host), "rocmenv-doctor-", Ok)?;
         let in_passing = Settings { support_dir: Some(generated.path().to_owned()), ..settings.clone() };
         let env = host.env.with(&Activation::new(&selection, &(&args.options).into(), host, &in_passing)?.changes);
         // A stack that is named by its path was found without a look at the others.

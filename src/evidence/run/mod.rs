@@ -18,7 +18,8 @@ use super::log::messages::Messages;
 use super::program::{Program, is_cuda_library, is_rocm_library, rocm_libraries};
 use super::python::is_in_wheel;
 use crate::base::error::{Error, Result};
-use crate::base::files;
+use crate::base::host::Host;
+use crate::base::{files, private};
 use crate::stack::Layout;
 use child::Child;
 use trace::Process;
@@ -47,9 +48,15 @@ pub struct Observed {
 }
 
 /// `relay` is given the command's output as it comes.
-pub fn observe(evidence: &Evidence, command: &[OsString], messages: &Messages, relay: fn(&[u8])) -> Result<Observed> {
+pub fn observe(
+    evidence: &Evidence,
+    host: &Host,
+    command: &[OsString],
+    messages: &Messages,
+    relay: fn(&[u8]),
+) -> Result<Observed> {
     let (program, arguments) = command.split_first().ok_or_else(|| Error::usage("there is no command to run"))?;
-    let traces = trace_folder(evidence, Path::new(program))?;
+    let traces = trace_folder(evidence, host, Path::new(program))?;
     let mut process = Command::new(program);
     process.args(arguments).env_clear().envs(evidence.env.iter());
     process.env("LD_DEBUG", "files,libs").env("LD_DEBUG_OUTPUT", traces.path().join("trace"));
@@ -72,16 +79,12 @@ impl Run {
 }
 
 /// A loader that cannot open its file in there writes to the program's standard output instead.
-fn trace_folder(evidence: &Evidence, program: &Path) -> Result<TempDir> {
+fn trace_folder(evidence: &Evidence, host: &Host, program: &Path) -> Result<TempDir> {
     let is_launcher = LAUNCHERS.iter().any(|name| program.ends_with(name));
     let is_in_job =
         ["SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_URI"].iter().any(|id| evidence.env.path(id).is_some());
-    let shared = (is_launcher || is_in_job).then_some(evidence.working_dir);
-    let parents = shared.into_iter().chain(evidence.env.path("TMPDIR")).chain([Path::new("/tmp")]);
-    let make = |parent| TempDir::with_prefix_in(".rocmenv-run-", evidence.working_dir.join(parent)).ok();
-    parents.into_iter().find_map(make).ok_or_else(|| {
-        Error::new("cannot make a folder for the loader's notes").hint("set TMPDIR to a folder that you can write to")
-    })
+    let shared = (is_launcher || is_in_job).then(|| evidence.working_dir.to_owned());
+    private::first_of(shared.into_iter().chain(private::places(host)), ".rocmenv-run-", Ok)
 }
 
 /// The programs that are worth examining. All are counted in `run`.

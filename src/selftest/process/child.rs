@@ -3,33 +3,26 @@
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
-use std::os::unix::process::CommandExt;
-use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use rustix::fs::{FallocateFlags, MemfdFlags, OFlags};
-use rustix::process::{self, Pid, Signal, WaitOptions};
 
-use super::{End, Finished, interrupt};
-use crate::base::error::{Error, Result};
+use super::{End, Finished};
+use crate::base::child::{self, Role};
+pub use crate::base::child::{POLL, cannot_run};
+use crate::base::error::Result;
+use crate::base::interrupt;
 
-pub const POLL: Duration = Duration::from_millis(5);
+pub const CANCEL: Role = Role::Launcher;
 const OUTPUT_LIMIT: u64 = 16 << 20;
 /// A longer line is read in pieces.
 const LINE_LIMIT: u64 = 256 << 10;
 
-/// Each signal, and how many milliseconds the processes get to obey it.
-pub type Signals = &'static [(Signal, u64)];
-/// A process that is stuck in the driver obeys none.
-const KILL: Signals = &[(Signal::KILL, 2000)];
-/// A killed launcher would leave its job. Slurm and Flux both cancel on a second Ctrl-C.
-pub const CANCEL: Signals = &[(Signal::INT, 200), (Signal::INT, 500), (Signal::TERM, 10_000), KILL[0]];
-
-/// A running command, in a process group of its own.
+/// A running command, whose output is kept.
 pub struct Child {
-    process: std::process::Child,
+    pub process: child::Child,
     pub stdout: Capture,
     pub stderr: Capture,
 }
@@ -39,26 +32,27 @@ pub fn run(command: &mut Command, limit: Duration) -> Result<Finished> {
         return Ok(Finished::new(command, End::Interrupted, Vec::new(), Vec::new()));
     }
     let mut supervise = || {
-        let mut child = Child::start(command)?;
+        let mut child = Child::start_as(command, Role::Tool)?;
         let end = child.wait(limit);
-        child.stop(KILL);
+        child.process.stop();
         Ok(Finished::new(command, end?, child.stdout.read(OUTPUT_LIMIT)?, child.stderr.read(OUTPUT_LIMIT)?))
     };
     supervise().map_err(|cause| cannot_run(command, &cause))
 }
 
-pub fn cannot_run(command: &Command, cause: &io::Error) -> Error {
-    Error::at("run", Path::new(command.get_program()), cause)
-        .hint("check that it is a program, and that you may run it")
-}
-
 impl Child {
     pub fn start(command: &mut Command) -> io::Result<Self> {
+        Self::start_as(command, CANCEL)
+    }
+
+    pub fn stop(&self, _: Role) {
+        self.process.stop();
+    }
+
+    pub fn start_as(command: &mut Command, role: Role) -> io::Result<Self> {
         let (stdout, stderr) = (Capture::new()?, Capture::new()?);
-        // Orphans then become rocmenv's children, so it can tell when the last has gone.
-        let _ = process::set_child_subreaper(Some(process::getpid()));
-        command.stdin(Stdio::null()).stdout(stdout.file.try_clone()?).stderr(stderr.file.try_clone()?);
-        Ok(Self { process: command.process_group(0).spawn()?, stdout, stderr })
+        command.stdout(stdout.file.try_clone()?).stderr(stderr.file.try_clone()?);
+        Ok(Self { process: child::Child::start(command, role)?, stdout, stderr })
     }
 
     /// `None` while there is reason to wait.
@@ -82,31 +76,6 @@ impl Child {
                 return Ok(End::TimedOut(limit));
             }
             sleep(POLL);
-        }
-    }
-
-    /// Ends whatever is left of its process group.
-    pub fn stop(&self, signals: Signals) {
-        let group = Pid::from_child(&self.process);
-        for &(signal, patience) in signals {
-            if is_gone(group) {
-                return;
-            }
-            let _ = process::kill_process_group(group, signal);
-            let deadline = Instant::now() + Duration::from_millis(patience);
-            while !is_gone(group) && Instant::now() < deadline {
-                sleep(POLL);
-            }
-        }
-    }
-}
-
-fn is_gone(group: Pid) -> bool {
-    loop {
-        match process::waitpgid(group, WaitOptions::NOHANG) {
-            Ok(Some(_)) => {}
-            Ok(None) => return false,
-            Err(_) => return true,
         }
     }
 }

@@ -2,8 +2,8 @@
 
 pub mod child;
 mod finished;
-pub mod interrupt;
 pub mod limits;
 pub mod threads;
 
+pub use crate::base::interrupt;
 pub use finished::{End, Finished, shortened};

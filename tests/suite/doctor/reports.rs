@@ -53,7 +53,7 @@ fn it_runs_nothing_and_leaves_nothing() {
     crate::support::lab::tool("strace");
     for arguments in ["", "5.2.3 --arch gfx90a", "--binary /usr/bin/rocminfo", "--log hello.hip"] {
         let script = format!(
-            "strace -fqq -o trace -e execve rocmenv doctor {arguments} >/dev/null; wc -l <trace; find home tmp -mindepth 1"
+            "strace -fqq -o trace -e execve rocmenv doctor {arguments} >/dev/null; wc -l <trace; find home tmp -mindepth 1 ! -regex 'tmp/rocmenv-[0-9]+'"
         );
         assert_eq!(machine.run(&script).ok().stdout, "1\n", "{arguments}");
     }

@@ -75,10 +75,10 @@ fn a_signal_reaches_the_command_and_the_report_still_comes() {
 fn it_leaves_no_trace_in_files_and_does_not_wait_for_a_daemon() {
     let machine = Machine::fake(&[]);
     let script = "exec 3>three 4>four; echo mine >&3; sleep 600 & echo $! >daemon";
-    let run = machine.run(&format!(
-        "rocmenv doctor --run -- bash -c '{script}' >/dev/null; kill $(<daemon); cat three four; ls -A tmp"
-    ));
+    let run =
+        machine.run(&format!("rocmenv doctor --run -- bash -c '{script}' >/dev/null; kill $(<daemon); cat three four"));
     assert_eq!(run.ok().stdout, "mine\n");
+    machine.sandbox.assert_tmpdir_is_clean();
 }
 
 #[test]

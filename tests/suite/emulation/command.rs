@@ -1,7 +1,5 @@
 //! `exec --emulate` as the parent of a command. These need no compiler.
 
-use std::fs;
-
 use super::*;
 
 const TARGET_VERSION: &str = "grep gfx_target_version /sys/class/kfd/kfd/topology/nodes/1/properties";
@@ -12,27 +10,13 @@ fn sandbox() -> Sandbox {
     sandbox
 }
 
-fn assert_nothing_is_left(sandbox: &Sandbox) {
-    assert_eq!(fs::read_dir(sandbox.path("tmp")).unwrap().count(), 0);
-}
-
 #[test]
 fn streams_and_the_status_pass_through_with_one_line_added() {
     let sandbox = sandbox();
     let run = sandbox.bash("echo in | rocmenv exec 6.4 --emulate -- sh -c 'cat; echo err >&2; exit 42'").exits(42);
     assert_eq!(run.stdout, "in\n");
     assert_eq!(run.stderr, "rocmenv: the GPU is an emulated gfx90a; no driver or hardware is used\nerr\n");
-    assert_nothing_is_left(&sandbox);
-}
-
-#[test]
-fn a_signal_reaches_the_command_and_ends_rocmenv_as_it_ends_the_command() {
-    let sandbox = sandbox();
-    let handled = "trap 'exit 5' TERM; sleep 1; kill $PPID; while :; do sleep 0.1; done";
-    Run::of(sandbox.command("rocmenv").args(["exec", "6.4", "--emulate", "--", "sh", "-c", handled])).exits(5);
-    assert_eq!(sandbox.rocmenv("exec 6.4 --emulate -- sh -c 'kill -KILL $$'").code, None);
-    sandbox.bash("nohup rocmenv exec 6.4 --emulate -- sh -c 'kill -HUP $$; echo alive'").ok().prints("alive");
-    assert_nothing_is_left(&sandbox);
+    sandbox.assert_tmpdir_is_clean();
 }
 
 #[test]
@@ -51,7 +35,7 @@ fn the_target_is_the_first_that_is_emulated() {
 
 #[test]
 fn what_cannot_be_run_is_refused_by_name() {
-    let mut sandbox = sandbox();
+    let sandbox = sandbox();
     for target in ["gfx1100", "gfx90a:xnack+"] {
         sandbox
             .rocmenv(&format!("exec 6.4 --emulate={target} -- true"))
@@ -61,9 +45,4 @@ fn what_cannot_be_run_is_refused_by_name() {
     sandbox.rocmenv("exec --emulate gfx942 -- true").exits(1).says("write --emulate=gfx942");
     sandbox.stack_at("opt/rocm-5.2.3", "5.2.3");
     sandbox.rocmenv("exec 5.2 --emulate=gfx942 -- true").exits(1).says("is older than gfx942");
-    sandbox.rocmenv("exec 6.4 --emulate -- ./no-such-program").exits(1).omits("PATH");
-    sandbox.rocmenv("exec 6.4 --emulate -- no-such-program").exits(1).says("cannot run no-such-program");
-    assert_nothing_is_left(&sandbox);
-    sandbox.var("TMPDIR", "/no/such/folder");
-    sandbox.rocmenv("exec 6.4 --emulate -- true").exits(1).says("/no/such/folder").says("set TMPDIR");
 }

@@ -31,7 +31,7 @@ fn runs_each_case(root: Option<&str>, target: &str, flags: &str) {
         for case in {stopping}; do emulate ./a.out printf $case 2>&1 || echo "$case exits with $?"; done
         timeout --preserve-status --signal INT 2 rocmenv exec system --emulate={target} -- ./a.out endless ||
             echo "endless exits with $?"
-        echo "left: $(compgen -G "$TMPDIR/rocmenv*")""#
+        echo "left: $(compgen -G "$TMPDIR/*/rocmenv*")""#
     );
     let mut run = with_programs(root, &script).ok().prints("endless exits with 130\nleft: \n");
     for case in WORKING {

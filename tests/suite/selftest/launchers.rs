@@ -11,10 +11,8 @@ fn with_slurm(sandbox: &Sandbox, script: &str) -> Run {
 #[test]
 fn a_named_launcher_with_a_gpu_passes_and_its_old_output_does_not() {
     let sandbox = sandbox();
-    let emulator = emulator_in(&sandbox.folder("gpu"));
-    let variables = emulator.variables(None).into_iter();
-    let variables: String =
-        variables.filter_map(|(name, value)| Some(format!("{name}={} ", value?.display()))).collect();
+    let variables = emulator_in(&sandbox.folder("gpu"));
+    let variables: String = variables.iter().map(|(name, value)| format!("{name}={} ", value.display())).collect();
     sandbox.script("launch", &format!("#!/bin/sh\n{variables} \"$@\" | tee recording"));
     sandbox.settings("arch = ['gfx90a']\n[launchers]\ndev = './launch'");
     let run = sandbox.rocmenv("selftest 5.2.3 --launcher dev --json").ok();

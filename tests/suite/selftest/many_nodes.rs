@@ -14,7 +14,7 @@ name=${SLURMD_NODENAME-$1}
 runtime=$(realpath "$CLONE/lib/libamdhip64.so")
 case $(cat "faults/$name" 2>/dev/null) in
   broken) exec unshare -m sh -c 'mount --bind empty "$0" && exec "$@"' "$runtime" "$@" ;;
-  stuck) exec unshare -m sh -c 'mount --bind stuck "$0" && exec "$@"' "$(echo rocmenv-selftest-*)/selftest" "$@" ;;
+  stuck) exec unshare -m sh -c 'mount --bind stuck "$0" && exec "$@"' "$(echo */rocmenv-selftest-*)/selftest" "$@" ;;
   frozen) "$@" | sed -u 3q; exec sleep 600 ;;
   dies) "$@" | sed -u 3q ;;
   missing) ;;

@@ -12,6 +12,7 @@ mod passes;
 mod prebuilt;
 mod processes;
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -43,10 +44,13 @@ fn with_clone_of(part: &str) -> (Sandbox, PathBuf) {
     (sandbox, clone)
 }
 
-/// A GPU for a program that rocmenv does not know to be emulated.
-fn emulator_in(folder: &Path) -> Emulator {
+/// The variables that give a GPU to a program that rocmenv does not know to be emulated.
+fn emulator_in(folder: &Path) -> Vec<(String, OsString)> {
     let options = emulation::Options { gpu: emulation::Gpu::Gfx90a, instruction_limit: None };
-    Emulator::install_with(folder, options).unwrap()
+    let emulator = Emulator::install([folder.to_owned()], options).unwrap();
+    let changes = emulator.changes(&Default::default());
+    emulator.keep();
+    changes.into_iter().filter_map(|(name, value)| Some((name.to_string(), value?))).collect()
 }
 
 fn replace(file: &Path, change: impl FnOnce(Vec<u8>) -> Vec<u8>) {
@@ -97,6 +101,7 @@ fn assert_finds(run: &Run, kind: &str, message: &str) {
 
 #[track_caller]
 fn assert_nothing_is_left(sandbox: &Sandbox) {
-    let left = sandbox.bash("find tmp -mindepth 1; find . -name 'rocmenv-selftest-*' -o -name comgr").ok();
+    sandbox.assert_tmpdir_is_clean();
+    let left = sandbox.bash("find . -name 'rocmenv-selftest-*' -o -name comgr").ok();
     assert_eq!(left.stdout, "");
 }

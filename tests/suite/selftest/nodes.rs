@@ -24,11 +24,10 @@ fn node(gpus: &[u32]) -> Sandbox {
 }
 
 fn give_driver(sandbox: &mut Sandbox) {
-    let emulator = emulator_in(&sandbox.folder("driver"));
-    for (name, value) in emulator.variables(None).into_iter().filter_map(|(name, value)| Some((name, value?))) {
-        match name {
+    for (name, value) in emulator_in(&sandbox.folder("driver")) {
+        match name.as_str() {
             "LD_PRELOAD" => sandbox.var("HIPCC_LINK_FLAGS_APPEND", format!("-Wl,--no-as-needed,{}", value.display())),
-            _ => sandbox.var(name, value),
+            _ => sandbox.var(&name, value),
         };
     }
 }

@@ -29,8 +29,8 @@ fn the_sites_own_target_is_emulated() {
 fn forky_passes_with_a_compressed_bundle() {
     let script = "export HIPCC_COMPILE_FLAGS_APPEND=--offload-compress
         rocmenv selftest system --arch gfx90a,gfx1100 --keep
-        grep -qa CCOB $TMPDIR/*/selftest
-        if grep -qa amdhsa--gfx1100 $TMPDIR/*/selftest; then exit 9; fi";
+        grep -qa CCOB $TMPDIR/*/*/selftest
+        if grep -qa amdhsa--gfx1100 $TMPDIR/*/*/selftest; then exit 9; fi";
     let run = Sandbox::new().bash_in("forky", NOBODY, script);
     run.ok().prints("holds code for gfx1100, gfx90a").prints(EMULATED).says("kept /");
 }
@@ -102,7 +102,7 @@ fn without_a_device_the_verdict_is_not_run() {
 
 #[test]
 fn a_kept_work_directory_can_emulate_again() {
-    let run = sandbox().bash("rocmenv selftest system --keep; cd tmp/rocmenv-selftest-*; sh emulate ./selftest 1 60");
+    let run = sandbox().bash("rocmenv selftest system --keep; cd tmp/*/rocmenv-selftest-*; sh emulate ./selftest 1 60");
     run.ok().prints("rocmenv: values 0 ");
 }
 

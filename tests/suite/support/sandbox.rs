@@ -23,8 +23,8 @@ impl Sandbox {
         let folder = tempfile::Builder::new().prefix("suite-").tempdir().unwrap();
         let mut sandbox = Self { root: folder.path().canonicalize().unwrap(), env: BTreeMap::new(), _folder: folder };
         // Some tests run as another user.
-        for open in ["", "home", "tmp", "opt", "bin"] {
-            fs::set_permissions(sandbox.folder(open), Permissions::from_mode(0o777)).unwrap();
+        for (open, mode) in [("", 0o1777), ("tmp", 0o1777), ("home", 0o777), ("opt", 0o777), ("bin", 0o777)] {
+            fs::set_permissions(sandbox.folder(open), Permissions::from_mode(mode)).unwrap();
         }
         sandbox.install(Path::new(env!("CARGO_BIN_EXE_rocmenv")));
         sandbox.settings("");
@@ -121,6 +121,12 @@ impl Sandbox {
     /// Runs a script in a strict bash.
     pub fn bash(&self, script: &str) -> Run {
         Run::of(self.command("/bin/bash").args(STRICT).arg(script))
+    }
+
+    /// Nothing is in TMPDIR but each user's empty `rocmenv-UID`, which stays so that no other account can take its name.
+    #[track_caller]
+    pub fn assert_tmpdir_is_clean(&self) {
+        assert_eq!(self.bash("find tmp -mindepth 1 ! -regex 'tmp/rocmenv-[0-9]+'").ok().stdout, "");
     }
 
     /// Runs a script in a strict bash inside a root of the lab, where it sees /opt and /usr.

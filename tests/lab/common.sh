@@ -38,3 +38,16 @@ conda_environment() {
   rm -rf "${lab:?}/$cache"
   chmod -R a+rX "$lab/$prefix"
 }
+
+# install_wheels ROOT REQUIREMENT...: fills the /venv of a root that extend-root made.
+install_wheels() {
+  local packages version pip=$lab/.state/pip-$1 platforms=()
+  packages=$(echo "$lab/$1"/venv/lib/python*/site-packages)
+  version=${packages##*/python}
+  shift
+  for glibc in 17 27 28; do platforms+=(--platform "manylinux_2_${glibc}_x86_64"); done
+  /usr/bin/python3 -m venv "$pip"
+  "$pip/bin/pip" install --no-cache-dir --no-compile --only-binary :all: --python-version "${version%/*}" \
+    --platform manylinux2014_x86_64 "${platforms[@]}" --target "$packages" "$@"
+  rm -rf "$pip"
+}

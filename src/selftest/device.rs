@@ -2,6 +2,7 @@
 
 use clap::ValueEnum;
 
+use super::cause::Cause;
 use super::diagnosis;
 use super::report::{Outcome, StageResult};
 use super::setup::Setup;
@@ -57,19 +58,20 @@ impl RunsOn {
 
     fn on(node: &Node, device: Device, setup: &Setup, fix_for_no_gpu: &str) -> StageResult<Self> {
         let no_access = |message: &str, fix: &str| {
-            Err(Finding::error(Kind::DeviceAccess, message, format!("{fix}; {OR_EMULATE}")).into())
+            Outcome::from(Finding::error(Kind::DeviceAccess, message, format!("{fix}; {OR_EMULATE}")))
         };
         match node.availability() {
             Availability::NoGpu | Availability::Wsl if device == Device::Auto => Ok(Self::Emulator),
             Availability::Wsl => Ok(Self::UNLISTED_GPUS),
-            Availability::NoGpu => no_access("this node has no AMD GPU", fix_for_no_gpu),
-            Availability::Withheld => no_access(
+            Availability::NoGpu => Err(no_access("this node has no AMD GPU", fix_for_no_gpu)),
+            Availability::Withheld => Err(no_access(
                 "this node has AMD GPUs, but none is given to this job or container",
                 "ask the scheduler for a GPU",
-            ),
+            )
+            .because(Cause::Setup)),
             Availability::Unusable(cause) => {
                 let error = Error::from(cause);
-                no_access(&error.message, &error.hint.unwrap_or_default())
+                Err(no_access(&error.message, &error.hint.unwrap_or_default()))
             }
             Availability::Usable(_) => Ok(Self::Gpus(visible_targets(setup, node)?)),
         }
@@ -109,7 +111,9 @@ fn visible_targets(setup: &Setup, node: &Node) -> StageResult<Vec<Option<Target>
     if visible.is_empty() {
         let causes = diagnosis::of_devices(setup, node);
         let mask = causes.iter().find(|finding| finding.kind == Kind::DeviceMask);
-        return Err(Outcome::failed(mask.map_or("no GPU is visible", |mask| &mask.message)).with(causes));
+        return Err(Outcome::failed(mask.map_or("no GPU is visible", |mask| &mask.message))
+            .with(causes)
+            .because(Cause::Setup));
     }
     let targets: Result<_, Error> = visible.iter().map(|gpu| masks::reported_target(gpu, &setup.env)).collect();
     targets.map_err(|error| Finding::of_error(Kind::GpuTarget, error).into())

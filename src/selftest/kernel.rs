@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use super::cause::Cause;
 use super::device::{self, RunsOn};
 use super::process::{self, End, Finished, child, limits};
 use super::provenance::Provenance;
@@ -93,7 +94,8 @@ pub fn emulators_verdict(emulator: &Emulator, transcript: &Transcript) -> Option
     match emulator.outcome() {
         Some(Stop::Unsupported(reason)) => Some(limits::name_limit(
             Outcome::skipped(format!("the emulator cannot run this program: {reason}"))
-                .hint("that says nothing against the stack; use a GPU, or --launcher"),
+                .hint("that says nothing against the stack; use a GPU, or --launcher")
+                .because(Cause::NotEmulated),
         )),
         Some(Stop::Fault(reason)) => Some(Outcome::failed(format!("the emulated GPU faulted: {reason}"))),
         None if !libraries.is_empty() && !libraries.iter().any(|path| emulator.is_library(path)) => Some(
@@ -146,7 +148,11 @@ impl Attempt<'_> {
         let with_log = |finding: Finding| Outcome { log: Some(finished.log()), ..finding.into() };
         let found = transcript.count.unwrap_or_default();
         if let Some(cause) = self.wrong_values() {
-            because(cause).hint("the compiler, the runtime or the device corrupts code or data")
+            because(cause)
+                .hint("the compiler, the runtime or the device corrupts code or data")
+                .because(Cause::WrongValues)
+        } else if matches!(finished.end, End::TimedOut(_)) {
+            self.setup.failure(finished).because(Cause::Hung)
         } else if !matches!(finished.end, End::Exited(_)) {
             self.setup.failure(finished)
         } else if transcript.count == Some(0) {
@@ -165,8 +171,8 @@ impl Attempt<'_> {
             self.setup.failure(finished)
         } else if found == 0 || transcript.values.len() != found {
             because(format!("the program returned values from {} of {found} devices", transcript.values.len()))
-        } else if let Some(finding) = self.too_few_gpus(found) {
-            finding.into()
+        } else if let Some(failure) = self.too_few_gpus(found) {
+            failure
         } else if let RunsOn::Emulator = self.runs_on {
             Outcome::passed(format!("on an emulated {}; {NOT_TESTED}", device::emulated_target(self.kernel.targets)))
         } else {
@@ -185,22 +191,25 @@ impl Attempt<'_> {
         None
     }
 
-    fn too_few_gpus(&self, found: usize) -> Option<Finding> {
+    fn too_few_gpus(&self, found: usize) -> Option<Outcome> {
         // That mask is left to the runtime.
         if let RunsOn::Gpus(offered) = self.runs_on
             && found < offered.len()
             && self.setup.env.get("GPU_DEVICE_ORDINAL").is_none()
         {
             let message = format!("the driver offers {} GPUs, but the runtime found {found}", offered.len());
-            return Some(Finding::error(
-                Kind::DeviceAccess,
-                message,
-                "check that this ROCm supports each of them, and read `dmesg`",
-            ));
+            return Some(
+                Finding::error(
+                    Kind::DeviceAccess,
+                    message,
+                    "check that this ROCm supports each of them, and read `dmesg`",
+                )
+                .into(),
+            );
         }
         let expected = self.kernel.expect_gpus.filter(|&expected| found < expected)?;
         let fix = "check that the job was given all the node's GPUs, and look for a lost one in `dmesg` and `lspci`";
-        Some(Finding::error(Kind::DeviceAccess, format!("only {found} of {expected} GPUs answered"), fix))
+        Some(Finding::error(Kind::DeviceAccess, format!("only {found} of {expected} GPUs answered"), fix).into())
     }
 
     fn why_no_device(&self) -> Finding {

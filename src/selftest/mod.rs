@@ -1,6 +1,7 @@
 //! Proves a stack: builds a HIP program with it, inspects the program, and runs its kernel.
 
 mod build;
+mod cause;
 mod device;
 mod diagnosis;
 mod full;

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::full;
+use super::nodes::JobEnd;
 use super::process::{interrupt, limits};
 use super::report::{NodeReport, Outcome, RanOn, Report, Stage, StageName, StageResult, StageStatus};
 use crate::stack::Stack;
@@ -18,13 +19,23 @@ pub struct Recorder<'a> {
     since: Instant,
     pub targets: Vec<Target>,
     pub ran_on: Option<RanOn>,
+    pub job: Option<JobEnd>,
     pub nodes: Vec<NodeReport>,
 }
 
 impl<'a> Recorder<'a> {
     pub fn new(is_full: bool, on_stage: &'a mut dyn FnMut(&Stage)) -> Self {
         let since = Instant::now();
-        Self { is_full, on_stage, stages: Vec::new(), since, targets: Vec::new(), ran_on: None, nodes: Vec::new() }
+        Self {
+            is_full,
+            on_stage,
+            stages: Vec::new(),
+            since,
+            targets: Vec::new(),
+            ran_on: None,
+            job: None,
+            nodes: Vec::new(),
+        }
     }
 
     /// Stages that were passed over before this one are recorded as skipped.
@@ -47,7 +58,12 @@ impl<'a> Recorder<'a> {
 
     pub fn finish(mut self, stack: &Stack) -> Report {
         self.skip_until(None);
-        Report { ran_on: self.ran_on, nodes: self.nodes, ..Report::new(&stack.id, self.targets, self.stages) }
+        Report {
+            ran_on: self.ran_on,
+            job: self.job,
+            nodes: self.nodes,
+            ..Report::new(&stack.id, self.targets, self.stages)
+        }
     }
 
     fn skip_until(&mut self, end: Option<StageName>) {

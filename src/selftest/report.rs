@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::cause::Cause;
+use super::nodes::JobEnd;
 use crate::base::error::{Error, Status};
 use crate::base::json::display_as_in_json;
 use crate::checks::{Finding, Kind};
@@ -14,6 +16,9 @@ pub struct Report {
     pub stack: String,
     pub verdict: Verdict,
     pub ran_on: Option<RanOn>,
+    /// How the launcher's job ended.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub job: Option<JobEnd>,
     /// The verdict in a sentence, with what it does not cover.
     pub summary: String,
     pub targets: Vec<Target>,
@@ -32,6 +37,7 @@ pub struct Report {
 pub struct NodeReport {
     pub host: String,
     pub verdict: Verdict,
+    pub cause: Cause,
     pub detail: String,
     /// How many the runtime found; if it did not get so far, how many the driver lists.
     pub gpus: Option<usize>,
@@ -103,6 +109,9 @@ pub struct Outcome {
     pub log: Option<Box<Log>>,
     #[serde(skip)]
     pub findings: Vec<Finding>,
+    /// Set where the findings do not tell it.
+    #[serde(skip)]
+    pub cause: Option<Cause>,
 }
 
 /// A command that failed, and what it printed.
@@ -117,7 +126,14 @@ pub type StageResult<T> = Result<T, Outcome>;
 
 impl Outcome {
     pub fn passed(detail: impl Into<String>) -> Self {
-        Self { status: StageStatus::Passed, detail: detail.into(), hint: None, log: None, findings: Vec::new() }
+        Self {
+            status: StageStatus::Passed,
+            detail: detail.into(),
+            hint: None,
+            log: None,
+            findings: Vec::new(),
+            cause: None,
+        }
     }
 
     pub fn failed(detail: impl Into<String>) -> Self {
@@ -133,12 +149,17 @@ impl Outcome {
         Self { hint: Some(hint.into()), ..self }
     }
 
+    #[must_use]
+    pub fn because(self, cause: Cause) -> Self {
+        Self { cause: Some(cause), ..self }
+    }
+
     /// The first error among the findings fails a stage that had not failed.
     #[must_use]
     pub fn with(mut self, findings: impl IntoIterator<Item = Finding>) -> Self {
         for finding in findings {
             if finding.is_error() && !self.has_failed() {
-                (self.status, self.detail) = (StageStatus::Failed, finding.message.clone());
+                (self.status, self.detail, self.cause) = (StageStatus::Failed, finding.message.clone(), None);
             }
             if !self.findings.contains(&finding) {
                 self.findings.push(finding);
@@ -153,6 +174,19 @@ impl Outcome {
 
     pub fn met_a_limit(&self) -> bool {
         self.status == StageStatus::Skipped && self.findings.iter().any(|finding| finding.kind == Kind::Limit)
+    }
+
+    /// What this says of the node on which it came about.
+    pub fn cause(&self) -> Cause {
+        let error = self.findings.iter().find(|finding| finding.is_error());
+        match self.status {
+            StageStatus::Passed => Cause::None,
+            StageStatus::Skipped if self.met_a_limit() => Cause::Limit,
+            StageStatus::Skipped => self.cause.unwrap_or(Cause::Setup),
+            StageStatus::Failed => {
+                self.cause.or(error.map(|error| Cause::of_error(error.kind))).unwrap_or(Cause::Runtime)
+            }
+        }
     }
 }
 
@@ -169,9 +203,19 @@ impl From<Error> for Outcome {
 }
 
 impl NodeReport {
-    pub(super) fn new(host: String, verdict: Verdict, detail: String) -> Self {
+    pub(super) fn new(host: String, cause: Cause, detail: String) -> Self {
         let (targets, findings) = (Vec::new(), Vec::new());
-        Self { host, verdict, detail, gpus: None, targets, driver: None, firmware: None, findings }
+        Self {
+            host,
+            verdict: cause.verdict(),
+            cause,
+            detail,
+            gpus: None,
+            targets,
+            driver: None,
+            firmware: None,
+            findings,
+        }
     }
 }
 
@@ -182,6 +226,7 @@ impl Report {
             stack: stack.to_owned(),
             verdict,
             ran_on: None,
+            job: None,
             summary,
             targets,
             findings: stages.iter().flat_map(|stage| stage.outcome.findings.clone()).collect(),

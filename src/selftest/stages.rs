@@ -191,7 +191,7 @@ impl<'a> Stages<'a> {
             Some(_) => RanOn::Launcher,
             None => RanOn::Gpu,
         });
-        recorder.nodes = run.nodes;
+        (recorder.nodes, recorder.job) = (run.nodes, run.job);
         recorder.record(StageName::Run, Ok(run.outcome));
     }
 }

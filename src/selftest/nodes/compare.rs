@@ -32,6 +32,20 @@ pub fn results(nodes: &[NodeReport]) -> String {
     parts.join("; ")
 }
 
+/// As in `drain n2; test n[1,3] again`.
+pub fn what_to_do(nodes: &[NodeReport]) -> Option<String> {
+    let with = |verdict| {
+        let hosts = nodes.iter().filter(|node| node.verdict == verdict).map(|node| node.host.as_str());
+        Some(hostlist::fold(hosts)).filter(|list| !list.is_empty())
+    };
+    match (with(Verdict::Failed), with(Verdict::NotRun)) {
+        (Some(failed), Some(untested)) => Some(format!("drain {failed}; test {untested} again")),
+        (Some(failed), None) => Some(format!("drain {failed}")),
+        (None, Some(untested)) => Some(format!("drain no node; test {untested} again")),
+        (None, None) => None,
+    }
+}
+
 /// Each finding once, led by the nodes that have it.
 pub fn findings(nodes: &[NodeReport]) -> Vec<Finding> {
     let mut groups: BTreeMap<_, (&Finding, Vec<&str>)> = BTreeMap::new();

@@ -39,7 +39,7 @@ pub fn missing(
     roster: &Roster,
 ) -> Vec<String> {
     let answered: HashSet<&str> = answered.iter().map(|host| short(host)).collect();
-    let mut expected: BTreeSet<String> = roster.reported_lost.clone();
+    let mut expected: BTreeSet<String> = roster.notices.losses.keys().cloned().collect();
     if let Some(ExpectedNodes::Named(hosts)) = asked {
         expected.extend(hosts.iter().cloned());
     }
@@ -53,7 +53,8 @@ pub fn missing(
     expected.iter().filter(|host| !answered.contains(short(host)) && named.insert(short(host))).cloned().collect()
 }
 
-fn addressed_by(launcher: &Launcher, roster: &Roster) -> Vec<String> {
+/// The hosts that the launcher was told to reach, where that is plain.
+pub fn addressed_by(launcher: &Launcher, roster: &Roster) -> Vec<String> {
     // mpirun may start a step on more nodes than it gives tasks to.
     if arguments_of(launcher, &["srun"]).is_some() {
         return roster.step.clone();

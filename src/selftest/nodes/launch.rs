@@ -7,7 +7,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use super::roster::Roster;
-use super::{Launch, expected, job, worker};
+use super::{JobEnd, Launch, expected, job, worker};
 use crate::base::error::Result;
 use crate::selftest::process::child::{self, CANCEL, Child, POLL};
 use crate::selftest::process::{End, Finished};
@@ -36,6 +36,10 @@ pub fn run(setup: &Setup, launch: &Launch, rocmenv: &Path) -> Result<(Roster, Fi
     let mut supervise = || {
         let mut child = Child::start(&mut command)?;
         let end = watch(&mut child, &mut output, launch, setup.timeout);
+        // What the launcher says of its nodes from here on is an effect of being stopped.
+        if !matches!(end, Ok(End::Exited(_))) {
+            output.roster.notices.ended(JobEnd::Stopped);
+        }
         child.stop(CANCEL);
         // `clush -b` prints nothing until it ends.
         output.read(&mut child, true, |_| {})?;
@@ -56,7 +60,7 @@ fn command(setup: &Setup, launch: &Launch, rocmenv: &Path) -> Command {
         };
     }
     command.env_clear().envs(setup.env.iter()).env(job::MARKER_VARIABLE, "1");
-    command.env_remove(worker::SLURM_NODE).env_remove(worker::SLURM_STEP);
+    command.env_remove(worker::SLURM_NODE).env_remove(worker::SLURM_STEP).env_remove(worker::MPI_RANK);
     // The launcher's words may hold relative paths.
     command.current_dir(setup.host.working_dir.as_deref().unwrap_or(setup.dir));
     command

@@ -3,11 +3,13 @@
 //! The launcher starts a copy of rocmenv on each node (`worker`), which does there what a plain selftest does here
 //! and prints its result (`protocol`). The site's launcher does all the distributing.
 
+mod blame;
 mod compare;
 mod expected;
 mod hostlist;
 mod job;
 mod launch;
+mod notices;
 mod protocol;
 mod roster;
 mod verdict;
@@ -17,13 +19,15 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 pub use expected::ExpectedNodes;
+pub use notices::JobEnd;
 pub use worker::serve;
 
+use super::cause::Cause;
 use super::device::{self, RunsOn};
 use super::diagnosis;
 use super::kernel::{Kernel, KernelRun};
 use super::process::limits;
-use super::report::{NodeReport, Outcome, StageResult, StageStatus, Verdict};
+use super::report::{NodeReport, Outcome, StageResult, StageStatus};
 use super::setup::Setup;
 use crate::evidence::gpu::Node;
 use crate::evidence::node::Summary;
@@ -47,11 +51,13 @@ pub struct NodesRun {
     pub nodes: Vec<NodeReport>,
     /// Whether a kernel returned values anywhere, right or wrong.
     pub returned_values: bool,
+    /// `None` without a launcher.
+    pub job: Option<JobEnd>,
 }
 
 impl From<Outcome> for NodesRun {
     fn from(outcome: Outcome) -> Self {
-        Self { outcome, nodes: Vec::new(), returned_values: false }
+        Self { outcome, nodes: Vec::new(), returned_values: false, job: None }
     }
 }
 
@@ -76,7 +82,9 @@ impl<'a> Launch<'a> {
         let (roster, finished) = launch::run(setup, self, &rocmenv)?;
         let shared_dir = setup.dir.parent().unwrap_or(setup.dir);
         let emulated = is_emulated.then(|| device::emulated_target(kernel.targets));
-        let request = verdict::Request { launcher: self.launcher, salt: kernel.salt, emulated, expected, shared_dir };
+        let here = &worker::host_name(&setup.host.env);
+        let request =
+            verdict::Request { launcher: self.launcher, salt: kernel.salt, emulated, expected, shared_dir, here };
         Ok(verdict::judge(&request, roster, &finished))
     }
 }
@@ -94,12 +102,12 @@ pub fn run_here(
     let host = worker::host_name(&setup.host.env);
     let missing = expected::missing(&[&host], expected, None, &Roster::default());
 
-    let mut report = NodeReport::new(host, outcome.status.into(), outcome.detail.clone());
+    let mut report = NodeReport::new(host, outcome.cause(), outcome.detail.clone());
     report.findings.clone_from(&outcome.findings);
     verdict::describe_hardware(&mut report, Some(&Summary::of(node)), run.gpus.as_deref().as_slice());
     let mut nodes = vec![report];
     nodes.extend(
-        missing.into_iter().map(|host| NodeReport::new(host, Verdict::NotRun, "no launcher was given".to_owned())),
+        missing.into_iter().map(|host| NodeReport::new(host, Cause::Setup, "no launcher was given".to_owned())),
     );
 
     let shortfall = verdict::shortfall(1, expected);
@@ -108,7 +116,7 @@ pub fn run_here(
         outcome = Outcome { status: StageStatus::Failed, detail: parts.join("; "), ..outcome }
             .hint("only a --launcher reaches other nodes");
     }
-    NodesRun { outcome, nodes, returned_values: run.returned_values }
+    NodesRun { outcome, nodes, returned_values: run.returned_values, job: None }
 }
 
 #[cfg(test)]

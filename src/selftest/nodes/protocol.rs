@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::hostlist;
 use crate::checks::Finding;
 use crate::evidence::node::Summary;
+use crate::selftest::cause::Cause;
 use crate::selftest::kernel::KernelRun;
 use crate::selftest::report::{Log, StageStatus};
 use crate::selftest::transcript::{FoundGpu, MARK};
@@ -24,7 +25,19 @@ pub enum Message {
     Hardware(Summary),
     /// The nodes of Slurm's job step, as a host list.
     Step(String),
+    Rank(Rank),
+    /// A signal asked the task to pause, as Slurm does before it suspends a job.
+    Suspended,
+    /// A signal asked the task to end, and no result follows.
+    ToldToStop,
     Finished(Box<Answer>),
+}
+
+/// A task's place among those of mpirun.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rank {
+    pub number: u32,
+    pub of: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,6 +45,7 @@ pub struct Answer {
     /// What the kernel's values were checked against.
     pub salt: u32,
     pub status: StageStatus,
+    pub cause: Cause,
     pub detail: String,
     pub hint: Option<String>,
     pub log: Option<Box<Log>>,
@@ -59,6 +73,7 @@ impl Answer {
     /// Kept short, since thousands of nodes may fail alike.
     pub fn new(salt: u32, run: KernelRun) -> Self {
         let KernelRun { mut outcome, gpus, returned_values } = run;
+        let cause = outcome.cause();
         outcome.findings.sort_by_key(|finding| finding.severity);
         outcome.findings.truncate(MOST_FINDINGS);
         if let Some(log) = &mut outcome.log {
@@ -67,7 +82,7 @@ impl Answer {
             }
         }
         let (status, detail, hint, log) = (outcome.status, outcome.detail, outcome.hint, outcome.log);
-        Self { salt, status, detail, hint, log, findings: outcome.findings, gpus, returned_values }
+        Self { salt, status, cause, detail, hint, log, findings: outcome.findings, gpus, returned_values }
     }
 }
 

@@ -1,9 +1,10 @@
 //! Which nodes answered and what they said, gathered line by line from a launcher's output.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::hostlist::{self, MOST_HOSTS};
-use super::protocol::{Answer, Line, Message, Sender};
+use super::hostlist;
+use super::notices::Notices;
+use super::protocol::{Answer, Line, Message, Rank, Sender};
 use crate::evidence::node::Summary;
 use crate::selftest::report::Log;
 
@@ -16,8 +17,7 @@ pub struct Roster {
     tasks: BTreeMap<Sender, Task>,
     /// The nodes of Slurm's job step.
     pub step: Vec<String>,
-    /// The nodes on which the launcher says that its command failed.
-    pub reported_lost: BTreeSet<String>,
+    pub notices: Notices,
     /// By the detail of the failure.
     pub logs: HashMap<String, Box<Log>>,
 }
@@ -26,6 +26,9 @@ pub struct Roster {
 pub struct Task {
     unfinished_message: String,
     pub hardware: Option<Summary>,
+    pub rank: Option<Rank>,
+    pub was_suspended: bool,
+    pub was_told_to_stop: bool,
     pub answer: Option<Box<Answer>>,
 }
 
@@ -33,9 +36,7 @@ impl Roster {
     /// Returns whether the line was a node's report.
     pub fn take(&mut self, line: &str) -> bool {
         let Some(Line { sender, text, is_last }) = Line::parse(line) else {
-            if self.reported_lost.len() < MOST_HOSTS {
-                self.reported_lost.extend(lost_hosts(line).unwrap_or_default());
-            }
+            self.notices.take(line);
             return false;
         };
         let task = self.tasks.entry(sender).or_default();
@@ -48,6 +49,9 @@ impl Roster {
         // A message that makes no sense adds nothing, and so cannot count towards a pass.
         match serde_json::from_str(&std::mem::take(&mut task.unfinished_message)) {
             Ok(Message::Hardware(hardware)) => task.hardware = Some(hardware),
+            Ok(Message::Rank(rank)) => task.rank = Some(rank),
+            Ok(Message::Suspended) => task.was_suspended = true,
+            Ok(Message::ToldToStop) => task.was_told_to_stop = true,
             Ok(Message::Step(list)) if self.step.is_empty() => self.step = hostlist::expand(&list).unwrap_or_default(),
             Ok(Message::Finished(mut answer)) if task.answer.is_none() => {
                 if let Some(log) = answer.log.take()
@@ -83,17 +87,4 @@ impl Roster {
         }
         nodes
     }
-}
-
-/// Reads `clush: n[2-3] (2): exited with exit code 255`, and the same from pdsh and srun.
-fn lost_hosts(line: &str) -> Option<Vec<String>> {
-    let rest = match line.split_once(": ")? {
-        ("clush", rest) => rest,
-        ("srun", rest) => rest.strip_prefix("error: ")?,
-        (program, rest) => program.starts_with("pdsh@").then_some(rest)?,
-    };
-    let (hosts, what) = rest.split_once(": ")?;
-    let is_loss =
-        ["exited with", "command timeout"].iter().any(|words| what.contains(words)) || what.starts_with("task");
-    if is_loss { hostlist::expand(hosts.split(" (").next()?).ok() } else { None }
 }

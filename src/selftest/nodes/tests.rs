@@ -63,9 +63,18 @@ fn run_until(end: End, launcher: &str, tasks: &[Task], extra: &str, expected: Op
     for line in extra.lines() {
         roster.take(line);
     }
+    if !matches!(end, End::Exited(_)) {
+        roster.notices.ended(JobEnd::Stopped);
+    }
     let (launcher, expected) = (&launcher.parse().unwrap(), expected.map(|text| text.parse().unwrap()));
-    let request =
-        Request { launcher, salt: SALT, emulated: None, expected: expected.as_ref(), shared_dir: Path::new("/") };
+    let request = Request {
+        launcher,
+        salt: SALT,
+        emulated: None,
+        expected: expected.as_ref(),
+        shared_dir: Path::new("/"),
+        here: "login",
+    };
     judge(&request, roster, &Finished::new(&Command::new("launch"), end, Vec::new(), Vec::new()))
 }
 
@@ -88,7 +97,7 @@ fn equal_results_are_grouped_and_a_node_that_died_has_failed() {
     let (long, died) = ("é; ".repeat(900), "it started, but did not finish");
     assert_eq!(
         run.outcome.detail,
-        format!("n[001-006,009-199] passed; n[007-008] failed: {long}; n200 failed: {died}")
+        format!("n[001-006,009-199] passed; n[007-008] failed: {long}; n200 failed: {died}; drain n[007-008,200]")
     );
     let last = &run.nodes[199];
     assert_eq!((last.verdict, last.gpus, last.driver.as_deref()), (Verdict::Failed, Some(2), Some("6.8.5")));
@@ -115,7 +124,7 @@ fn a_node_is_as_good_as_its_worst_task_and_has_the_gpus_of_all() {
     let run = run("srun", &tasks, "", Some("3"));
     let nodes = Vec::from_iter(run.nodes.iter().map(|node| (node.verdict, node.gpus)));
     assert_eq!(nodes, [(Verdict::Passed, Some(4)), (Verdict::Failed, Some(2))]);
-    assert!(run.outcome.detail.ends_with("only 2 of 3 nodes answered"));
+    assert!(run.outcome.detail.ends_with("only 2 of 3 nodes answered; drain b"));
 }
 
 #[test]
@@ -137,15 +146,18 @@ fn labels_name_the_nodes_unless_they_are_numbers_or_all_alike() {
 fn a_missing_node_is_named_by_whoever_knows_it() {
     let step = Message::Step("n[1-3]".into()).lines("n1.site", "0").concat();
     let tasks = cluster("n[1-2].site");
-    for (launcher, extra, expected) in [
-        ("launch", "", Some("n[1-3]")),
-        ("salloc /bin/srun", step.as_str(), None),
-        ("clush -w n[1-2] -wn3", "", None),
-        ("clush -g gpu", "clush: n3: exited with exit code 255", None),
-        ("pdsh -w ^hosts", "pdsh@login: n3: ssh exited with exit code 255", None),
+    let silent = "not run: it did not answer; drain no node; test n3 again";
+    let lost = "failed: the launcher could not start the test on it; drain n3";
+    for (launcher, extra, expected, verdict) in [
+        ("launch", "", Some("n[1-3]"), silent),
+        ("salloc /bin/srun", step.as_str(), None, silent),
+        ("clush -w n[1-2] -wn3", "", None, silent),
+        ("clush -g gpu", "clush: n3: exited with exit code 255", None, lost),
+        ("pdsh -w ^hosts", "pdsh@login: n3: ssh exited with exit code 255", None, lost),
     ] {
-        let run = run(launcher, &tasks, extra, expected);
-        assert_eq!(run.outcome.detail, "n[1-2].site passed; n3 failed: it did not answer", "{launcher}");
+        let outcome = run(launcher, &tasks, extra, expected).outcome;
+        assert_eq!(outcome.detail, format!("n[1-2].site passed; n3 {verdict}"), "{launcher}");
+        assert_eq!(outcome.status, StageStatus::Failed);
     }
     for launcher in
         ["mpirun", "clush -w n[1-3] -x n3", "clush -w n[1-3]!n3", "pdsh -w n[1-3],-n3", "clush -w alias[1-2]"]
@@ -160,13 +172,15 @@ fn a_node_that_had_no_chance_to_answer_has_not_failed_but_the_run_has() {
     let (refused, timed_out) = (End::Exited(ExitStatus::from_raw(1 << 8)), End::TimedOut(Duration::from_secs(3)));
     let hung = [healthy("n1"), Task { outcome: None, ..healthy("n2") }];
     let lost = "clush: n3: exited with exit code 255";
+    let step = Message::Step("n[1-3]".into()).lines("n1", "0").concat();
     for (end, launcher, tasks, extra, verdicts) in [
         (refused, "srun -p nosuch", &[][..], "", [NotRun; 3]),
         (refused, "clush", &[][..], lost, [NotRun; 3]),
         (timed_out, "clush -f 1", &hung[..], "", [Passed, Failed, NotRun]),
         (timed_out, "clush -f 1", &hung[..1], "", [Passed, NotRun, NotRun]),
         (timed_out, "clush", &hung[..], lost, [Passed, Failed, Failed]),
-        (timed_out, "srun", &hung[..], "", [Passed, Failed, Failed]),
+        (timed_out, "srun", &hung[..], &step, [Passed, Failed, Failed]),
+        (timed_out, "srun", &hung[1..], "", [NotRun; 3]),
     ] {
         let run = run_until(end, launcher, tasks, extra, Some("n[1-3]"));
         assert_eq!(Vec::from_iter(run.nodes.iter().map(|node| node.verdict)), verdicts, "{launcher} {extra}");
@@ -179,7 +193,10 @@ fn a_node_that_could_not_run_the_kernel_is_no_pass() {
     let mut tasks = cluster("n[1-2]");
     tasks[1].outcome = Some(Outcome::skipped("a limit"));
     let outcome = run("srun", &tasks, "", None).outcome;
-    assert_eq!((outcome.status, outcome.detail.as_str()), (StageStatus::Skipped, "n1 passed; n2 not run: a limit"));
+    assert_eq!(
+        (outcome.status, outcome.detail.as_str()),
+        (StageStatus::Skipped, "n1 passed; n2 not run: a limit; drain no node; test n2 again")
+    );
 }
 
 #[test]
@@ -189,5 +206,37 @@ fn many_different_failures_stay_short_and_name_every_node() {
         task.outcome = Some(Outcome::failed(format!("fault of {}", task.host)));
     }
     let detail = run("srun", &tasks, "", None).outcome.detail;
-    assert!(detail.ends_with("n10 failed: fault of n10; n[11-500] did not pass, for other reasons"), "{detail}");
+    assert!(
+        detail.ends_with("n10 failed: fault of n10; n[11-500] did not pass, for other reasons; drain n[1-500]"),
+        "{detail}"
+    );
+}
+
+/// What the suite's real launchers cannot be made to say, or not within a few seconds.
+#[test]
+fn the_launchers_own_words_decide_who_is_blamed() {
+    use Cause::{Died, JobEnded, Limit, Unreachable};
+    let cancelled = "[2026-01-05T10:00:00.123] error: *** STEP 7.0 ON n1 CANCELLED AT 2026-01-05T10:00:00";
+    let aborted = "srun: Job step aborted: Waiting up to 32 seconds for job step to finish.";
+    let killed = |host| format!("srun: error: {host}: task 1: Killed");
+    let tasks = [healthy("n1"), Task { outcome: None, ..healthy("n2") }, Task { outcome: None, ..healthy("n3") }];
+    for (said, job, causes) in [
+        (format!("{aborted}\n{cancelled} DUE TO TIME LIMIT ***\n{}", killed("n2")), JobEnd::TimeLimit, [JobEnded; 2]),
+        (format!("{cancelled} DUE TO PREEMPTION ***\n{aborted}"), JobEnd::Preempted, [JobEnded; 2]),
+        (format!("{}\n{cancelled} ***", killed("n2")), JobEnd::Cancelled, [Died, JobEnded]),
+        (format!("{aborted}\nsrun: error: Node failure on n3"), JobEnd::Aborted, [JobEnded, Unreachable]),
+        (format!("srun: error: n2: task 1: Out Of Memory\n{}", killed("n3")), JobEnd::Completed, [Limit, Died]),
+        ("flux-job: task(s) exited with exit code 1".to_owned(), JobEnd::Failed, [JobEnded; 2]),
+    ] {
+        let run = run_until(End::Exited(ExitStatus::from_raw(1 << 8)), "srun", &tasks, &said, None);
+        assert_eq!((run.job, [run.nodes[1].cause, run.nodes[2].cause]), (Some(job), causes), "{said}");
+        assert_eq!(run.outcome.status, StageStatus::Failed);
+    }
+}
+
+#[test]
+fn a_folder_that_only_this_machine_sees_fails_no_node() {
+    let run = run("srun", &[healthy("login")], "srun: error: n[2-3]: tasks 1-2: Exited with exit code 2", None);
+    assert_eq!(Vec::from_iter(run.nodes.iter().map(|node| node.cause)), [Cause::None, Cause::Setup, Cause::Setup]);
+    assert_eq!(run.outcome.status, StageStatus::Failed);
 }

@@ -1,13 +1,14 @@
 //! From what the nodes said, and did not say, to the outcome of the run stage.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
+use super::blame::{self, Circumstances};
 use super::expected::{self, ExpectedNodes};
-use super::protocol::Answer;
 use super::roster::{Roster, Task};
-use super::{NodesRun, compare, hostlist};
+use super::{JobEnd, NodesRun, compare, hostlist};
 use crate::evidence::node::Summary;
+use crate::selftest::cause::Cause;
 use crate::selftest::kernel;
 use crate::selftest::process::{End, Finished};
 use crate::selftest::report::{Log, NodeReport, Outcome, StageStatus, Verdict};
@@ -23,6 +24,8 @@ pub struct Request<'a> {
     pub expected: Option<&'a ExpectedNodes>,
     /// The folder that the nodes must see.
     pub shared_dir: &'a Path,
+    /// This machine's name.
+    pub here: &'a str,
 }
 
 pub fn judge(request: &Request, mut roster: Roster, finished: &Finished) -> NodesRun {
@@ -30,46 +33,95 @@ pub fn judge(request: &Request, mut roster: Roster, finished: &Finished) -> Node
     if answered.is_empty() && matches!(finished.end, End::NeverStarted(_)) {
         // A busy queue is no fault of the stack.
         let outcome = Outcome { log: Some(finished.log()), ..Outcome::skipped(finished.describe()) };
-        return outcome.hint("try a less busy queue, or raise --queue-timeout").into();
+        let outcome = outcome.hint("try a less busy queue, or raise --queue-timeout");
+        return NodesRun { job: Some(JobEnd::NotStarted), ..outcome.into() };
     }
-    let names: Vec<&str> = answered.keys().map(String::as_str).collect();
-    let missing = expected::missing(&names, request.expected, Some(request.launcher), &roster);
-    let shortfall = shortfall(names.len(), request.expected);
-    let answers = || answered.values().flatten().filter_map(|task| task.answer.as_deref());
-    let returned_values = answers().any(|answer| answer.returned_values);
-    let hint = answers().find_map(|answer| answer.hint.clone());
+    let circumstances = Circumstances::new(&roster.notices, &answered, finished, request.here);
+    let job = circumstances.job;
+    let nodes = node_reports(request, &answered, &roster, &circumstances);
 
-    let nobody_answered = answered.is_empty();
-    let mut nodes: Vec<NodeReport> = Vec::new();
-    for host in missing {
-        let (verdict, detail) = absence(&host, nobody_answered, request.launcher, &roster, finished.end);
-        nodes.push(NodeReport::new(host, verdict, detail.to_owned()));
-    }
-    for (host, tasks) in answered {
-        nodes.push(node_report(host, &tasks, request.salt, finished.end));
-    }
-    nodes.sort_by(|a, b| hostlist::sort_key(&a.host).cmp(&hostlist::sort_key(&b.host)));
-
+    let tasks = || answered.values().flatten();
+    let answers = || tasks().filter_map(|task| task.answer.as_deref());
+    let shortfall = shortfall(answered.len(), request.expected);
     let worst = nodes.iter().map(|node| node.verdict).max().unwrap_or(Verdict::Failed);
-    let launcher_failure = (!finished.succeeded() && worst != Verdict::Failed).then(|| finished.describe());
-    let mut outcome = if nobody_answered {
+    let is_unexplained = worst == Verdict::Passed || (job == JobEnd::Failed && worst != Verdict::Failed);
+    let launcher_failure = (!finished.succeeded() && is_unexplained).then(|| finished.describe());
+    // A node may be blameless, and the run still have failed to test it.
+    let is_sound = |task: &Task| {
+        task.answer.as_ref().is_some_and(|answer| answer.status != StageStatus::Failed && answer.salt == request.salt)
+    };
+    let is_whole =
+        nodes.len() == answered.len() && tasks().all(is_sound) && shortfall.is_none() && finished.succeeded();
+
+    let mut outcome = if answered.is_empty() {
         let dir = request.shared_dir.display();
         Outcome::failed(format!("the program never ran: {}", finished.describe()))
             .hint(format!("the launcher must wait for it and pass its output on, and its nodes must see {dir}"))
-    } else if worst == Verdict::Passed && shortfall.is_none() && launcher_failure.is_none() {
+    } else if is_whole && worst == Verdict::Passed {
         Outcome::passed(describe_pass(request, &nodes))
     } else {
-        let is_failure = worst == Verdict::Failed || shortfall.is_some() || launcher_failure.is_some();
-        let parts: Vec<String> =
-            [Some(describe_results(&nodes)), shortfall, launcher_failure].into_iter().flatten().collect();
-        let status = if is_failure { StageStatus::Failed } else { StageStatus::Skipped };
-        Outcome { status, hint, ..Outcome::failed(parts.join("; ")) }
+        let parts = [Some(describe_results(&nodes)), shortfall, launcher_failure, compare::what_to_do(&nodes)];
+        let status = if is_whole { StageStatus::Skipped } else { StageStatus::Failed };
+        let hint = answers().find_map(|answer| answer.hint.clone());
+        Outcome { status, hint, ..Outcome::failed(Vec::from_iter(parts.into_iter().flatten()).join("; ")) }
     };
+    let returned_values = answers().any(|answer| answer.returned_values);
     if outcome.status != StageStatus::Passed {
         outcome.log = Some(log(finished, &nodes, roster));
     }
     outcome.findings = [compare::findings(&nodes), compare::minorities(&nodes)].concat();
-    NodesRun { outcome, nodes, returned_values }
+    NodesRun { outcome, nodes, returned_values, job: Some(job) }
+}
+
+fn node_reports(
+    request: &Request,
+    answered: &BTreeMap<String, Vec<Task>>,
+    roster: &Roster,
+    circumstances: &Circumstances,
+) -> Vec<NodeReport> {
+    let names: Vec<&str> = answered.keys().map(String::as_str).collect();
+    let missing = expected::missing(&names, request.expected, Some(request.launcher), roster);
+    let tried = tried(request.launcher, &missing, answered, roster);
+    let mut nodes: Vec<NodeReport> = Vec::new();
+    for host in &missing {
+        let (cause, detail) = circumstances.of_silent(host, tried.contains(hostlist::short(host)));
+        nodes.push(NodeReport::new(host.clone(), cause, detail));
+    }
+    nodes.extend(answered.iter().map(|(host, tasks)| node_report(host, tasks, request.salt, circumstances)));
+    nodes.sort_by(|a, b| hostlist::sort_key(&a.host).cmp(&hostlist::sort_key(&b.host)));
+
+    // A shared file system that stalls, or too short a --timeout, holds up every node alike.
+    let got_on = |node: &NodeReport| node.cause != Cause::Hung && answered.contains_key(&node.host);
+    if nodes.len() > 1 && !nodes.iter().any(got_on) {
+        for node in nodes.iter_mut().filter(|node| node.cause == Cause::Hung) {
+            (node.cause, node.verdict) = (Cause::NoAnswer, Verdict::NotRun);
+            node.detail += ", and no other node did better";
+        }
+    }
+    nodes
+}
+
+/// The short names of those `missing` nodes that the launcher must have tried to start.
+fn tried(
+    launcher: &Launcher,
+    missing: &[String],
+    answered: &BTreeMap<String, Vec<Task>>,
+    roster: &Roster,
+) -> HashSet<String> {
+    let tasks = || answered.values().flatten();
+    let is_srun = expected::arguments_of(launcher, &["srun"]).is_some();
+    let hosts = match (missing, tasks().find_map(|task| task.rank)) {
+        // srun and mpirun start all their tasks at once.
+        _ if is_srun => roster.step.clone(),
+        ([only], Some(rank)) if rank.of == tasks().count() + 1 => {
+            let is_broken = |task: &Task| task.rank.is_some_and(|rank| Some(rank.number) == roster.notices.broken_rank);
+            if tasks().any(is_broken) { Vec::new() } else { vec![only.clone()] }
+        }
+        // clush and pdsh work in batches, but a node that has finished leaves room for one more.
+        ([_], None) if tasks().all(|task| task.answer.is_some()) => expected::addressed_by(launcher, roster),
+        _ => Vec::new(),
+    };
+    hosts.iter().map(|host| hostlist::short(host).to_owned()).collect()
 }
 
 pub fn shortfall(answered: usize, expected: Option<&ExpectedNodes>) -> Option<String> {
@@ -81,31 +133,18 @@ pub fn shortfall(answered: usize, expected: Option<&ExpectedNodes>) -> Option<St
     }
 }
 
-/// Sites drain a node that failed, so silence counts against one only if it had its chance to answer.
-fn absence(
-    host: &str,
-    nobody_answered: bool,
-    launcher: &Launcher,
-    roster: &Roster,
-    end: End,
-) -> (Verdict, &'static str) {
-    let was_cut_short = !matches!(end, End::Exited(_));
-    // srun starts all its nodes at once, where others work through them in batches.
-    let had_its_turn = expected::arguments_of(launcher, &["srun"]).is_some() || roster.reported_lost.contains(host);
-    if nobody_answered {
-        (Verdict::NotRun, "no node answered, so the launcher may be at fault")
-    } else if was_cut_short && !had_its_turn {
-        (Verdict::NotRun, "it had not started when the launcher was stopped")
-    } else {
-        (Verdict::Failed, "it did not answer")
-    }
-}
-
 /// A node is as good as its worst task.
-fn node_report(host: String, tasks: &[Task], salt: u32, end: End) -> NodeReport {
-    let results = tasks.iter().map(|task| task_result(task.answer.as_deref(), salt, end));
-    let (verdict, detail) = results.max().expect("a node is known by its tasks");
-    let mut node = NodeReport::new(host, verdict, detail);
+fn node_report(host: &str, tasks: &[Task], salt: u32, circumstances: &Circumstances) -> NodeReport {
+    let result = |task: &Task| match task.answer.as_deref() {
+        None => circumstances.of_unfinished(host, task),
+        Some(answer) if answer.status == StageStatus::Passed && answer.salt != salt => {
+            (Cause::NoAnswer, "its report is of an earlier run, with the wrong values for this one".to_owned())
+        }
+        Some(answer) if answer.cause == Cause::Hung && task.was_suspended => blame::suspended(),
+        Some(answer) => (answer.cause, answer.detail.clone()),
+    };
+    let (cause, detail) = tasks.iter().map(result).max().expect("a node is known by its tasks");
+    let mut node = NodeReport::new(host.to_owned(), cause, detail);
     let answers = || tasks.iter().filter_map(|task| task.answer.as_deref());
     for finding in answers().flat_map(|answer| &answer.findings) {
         if !node.findings.contains(finding) {
@@ -115,18 +154,6 @@ fn node_report(host: String, tasks: &[Task], salt: u32, end: End) -> NodeReport 
     let found: Vec<&[FoundGpu]> = answers().filter_map(|answer| answer.gpus.as_deref()).collect();
     describe_hardware(&mut node, tasks.iter().find_map(|task| task.hardware.as_ref()), &found);
     node
-}
-
-fn task_result(answer: Option<&Answer>, salt: u32, end: End) -> (Verdict, String) {
-    let failed = |detail: &str| (Verdict::Failed, detail.to_owned());
-    match (answer, end) {
-        (None, End::TimedOut(limit)) => failed(&format!("it started, but did not finish within {} s", limit.as_secs())),
-        (None, _) => failed("it started, but did not finish"),
-        (Some(answer), _) if answer.status == StageStatus::Passed && answer.salt != salt => {
-            failed("its report is of an earlier run, with the wrong values for this one")
-        }
-        (Some(answer), _) => (answer.status.into(), answer.detail.clone()),
-    }
 }
 
 /// `found` has the GPUs that the runtime found, for each task that got so far. Tasks may share them or have their own.

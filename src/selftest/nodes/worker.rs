@@ -2,10 +2,14 @@
 
 use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
+use std::thread;
+
+use signal_hook::consts::SIGTSTP;
+use signal_hook::iterator::Signals;
 
 use super::hostlist;
 use super::job::Job;
-use super::protocol::{Answer, Message};
+use super::protocol::{Answer, Message, Rank};
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
@@ -13,6 +17,7 @@ use crate::checks::{Finding, Kind};
 use crate::discover::select::{self, Selection};
 use crate::evidence::gpu::Node;
 use crate::evidence::node::Summary;
+use crate::selftest::cause::Cause;
 use crate::selftest::device::RunsOn;
 use crate::selftest::kernel::{Kernel, KernelRun};
 use crate::selftest::process::{interrupt, limits};
@@ -21,9 +26,11 @@ use crate::selftest::setup::Setup;
 use crate::selftest::{diagnosis, inspect, workdir};
 use crate::settings::Settings;
 
-/// Slurm sets these for each task. The launcher is started without them, so that none is an outer job's.
+/// Slurm or mpirun sets these for each task. The launcher is started without them, so that none is an outer job's.
 pub const SLURM_NODE: &str = "SLURMD_NODENAME";
 pub const SLURM_STEP: &str = "SLURM_STEP_NODELIST";
+pub const MPI_RANK: &str = "OMPI_COMM_WORLD_RANK";
+const MPI_SIZE: &str = "OMPI_COMM_WORLD_SIZE";
 /// Only so many nodes send the step's list, which grows with their number.
 const NODES_THAT_SEND_THE_STEP: u32 = 8;
 
@@ -31,7 +38,7 @@ const NODES_THAT_SEND_THE_STEP: u32 = 8;
 pub fn serve(dir: &Path, host: &Host, print: fn(&str)) {
     let text = |name| host.env.get(name).and_then(|value| value.to_str());
     let (name, task) = (host_name(&host.env), format!("{:08x}", RandomState::new().hash_one(()) as u32));
-    let send = |message: Message| message.lines(&name, &task).iter().for_each(|line| print(line));
+    let send = move |message: Message| message.lines(&name, &task).iter().for_each(|line| print(line));
 
     // The node's start-up files may have left a line unfinished.
     print("\n");
@@ -42,15 +49,34 @@ pub fn serve(dir: &Path, host: &Host, print: fn(&str)) {
     {
         send(Message::Step(list.to_owned()));
     }
+    if let (Some(Ok(number)), Some(Ok(of))) = (text(MPI_RANK).map(str::parse), text(MPI_SIZE).map(str::parse)) {
+        send(Message::Rank(Rank { number, of }));
+    }
+    on_suspension(send.clone());
     let node = Node::read(Path::new("/"));
     send(Message::Hardware(Summary::of(&node)));
 
     let job = Job::read(dir);
     let salt = job.as_ref().map_or(0, |job| job.salt);
-    let run = interrupt::deferred(|| test(dir, &job?, host, &node));
+    let run = interrupt::deferred(|| {
+        let run = job
+            .map_err(|error| Outcome::from(error).because(Cause::Unreachable))
+            .and_then(|job| test(dir, &job, host, &node));
+        if interrupt::is_pending() {
+            send(Message::ToldToStop);
+        }
+        run
+    });
     let mut run = run.unwrap_or_else(KernelRun::from);
     run.outcome = limits::excuse(run.outcome);
     send(Message::Finished(Box::new(Answer::new(salt, run))));
+}
+
+/// Without this, a job that the scheduler has suspended would look like nodes that hang.
+fn on_suspension(send: impl Fn(Message) + Send + 'static) {
+    let Ok(mut signals) = Signals::new([SIGTSTP]) else { return };
+    // A limit on processes that leaves no room for this thread is named by the test itself.
+    let _ = thread::Builder::new().spawn(move || signals.forever().for_each(|_| send(Message::Suspended)));
 }
 
 /// The name under which an administrator would drain this node.
@@ -64,7 +90,7 @@ fn test(dir: &Path, job: &Job, host: &Host, node: &Node) -> StageResult<KernelRu
     let host = &Host { env: job.environment(&host.env), ..host.clone() };
     // The launching side has read the settings, which a node need not see.
     let settings = &Settings::load(host).unwrap_or_default();
-    let selection = &find_stack(job, host, settings)?;
+    let selection = &find_stack(job, host, settings).map_err(|error| Outcome::from(error).because(Cause::Stack))?;
     let folder = workdir::create_for_node(dir, &host.env)?;
     let setup = &Setup { selection, host, settings, env: host.env.clone(), dir: folder.path(), timeout: job.timeout };
 
@@ -75,7 +101,7 @@ fn test(dir: &Path, job: &Job, host: &Host, node: &Node) -> StageResult<KernelRu
         files = files.with(inspect::libraries(setup, program)?);
     }
     if files.has_failed() {
-        return Err(files);
+        return Err(files.because(Cause::Stack));
     }
     let kernel = Kernel { program, targets: &job.targets, salt: job.salt, expect_gpus: job.expect_gpus };
     let run = match RunsOn::choose_when_launched(job.is_emulated, setup, node) {

@@ -88,6 +88,7 @@ pub fn name_limit(outcome: Outcome) -> Outcome {
         hint: outcome.log.is_none().then_some(outcome.detail),
         log: outcome.log,
         findings,
+        cause: None,
     }
 }
 

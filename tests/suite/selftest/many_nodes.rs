@@ -17,7 +17,8 @@ case $(cat "faults/$name" 2>/dev/null) in
   stuck) exec unshare -m sh -c 'mount --bind stuck "$0" && exec "$@"' "$(echo */rocmenv-selftest-*)/selftest" "$@" ;;
   frozen) "$@" | sed -u 3q; exec sleep 600 ;;
   dies) "$@" | sed -u 3q ;;
-  missing) ;;
+  missing) exit 255 ;;
+  asleep) exec sleep 600 ;;
   *) exec "$@" ;;
 esac
 "#;
@@ -49,18 +50,18 @@ fn slurm_names_a_broken_a_hung_and_a_missing_node() {
     lab::tool("srun");
     let script = format!(
         "{SELFTEST} --launcher 'srun -N3 -n6' --expect-nodes 3
-        mkdir faults; echo broken >faults/n1; echo frozen >faults/n2; echo missing >faults/n3
+        mkdir faults; echo broken >faults/n1; echo frozen >faults/n2; echo asleep >faults/n3
         {SELFTEST} {SHORT} --launcher 'srun -N3 --kill-on-bad-exit --label ./node' --json >faults.json || echo faults gave $?
         scontrol update nodename=n2 state=drain reason=test
         {SELFTEST} --launcher 'srun -N2-3' --expect-nodes 'n[1-3]'"
     );
     let run = Run::of(sandbox.command(lab::with_slurm()).args(["--nodes", "3", "bash", "-euc", &script])).exits(1);
     let run = run.prints("passed on an emulated gfx90a through srun, on n[1-3];").prints("faults gave 1");
-    run.prints("failed at run: n[1,3] passed; n2 failed: it did not answer\n");
+    run.prints("failed at run: n[1,3] passed; n2 not run: it did not answer; drain no node; test n2 again\n");
     let expected = [
         ("n1", "failed", "/lib/libamdhip64.so"),
         ("n2", "failed", "it started, but did not finish within 3 s"),
-        ("n3", "failed", "it did not answer"),
+        ("n3", "failed", "it did not start the test within 3 s"),
     ];
     assert_nodes(&sandbox.bash("cat faults.json").json(), &expected);
     assert_nothing_is_left(&sandbox);
@@ -77,7 +78,7 @@ fn pdsh_and_clush_name_them_too_although_they_exit_with_0() {
         sandbox.bash(&format!("{SELFTEST} --launcher '{launcher}' {options}")).exits(1)
     };
 
-    let verdict = "n[1-2] passed; n5 failed: it started, but did not finish; n6 failed: it did not answer\n";
+    let verdict = "n[1-2] passed; n5 failed: it started, but did not finish; n6 failed: the launcher could not start the test on it; drain n[5-6]\n";
     launch("pdsh", "n[1-2,5-6]", "--junit nodes.xml").prints(format!("failed at run: {verdict}"));
     let read = "import xml.etree.ElementTree as xml
 print(*[case.get('name') + '=' + case[0].tag for case in xml.parse('nodes.xml').getroot()[0]][5:])";
@@ -92,7 +93,7 @@ print(*[case.get('name') + '=' + case[0].tag for case in xml.parse('nodes.xml').
         ("n3", "failed", "is empty"),
         ("n4", "failed", "selftest did not end within 3 s"),
         ("n5", "failed", "it started, but did not finish"),
-        ("n6", "failed", "it did not answer"),
+        ("n6", "failed", "could not start the test"),
     ];
     assert_nodes(&run.json(), &expected);
     assert_finds(&run, "damaged-stack", "n3: ");

@@ -1,0 +1,57 @@
+//! Why a node got its verdict, in a word that a script can switch on.
+
+use serde::{Deserialize, Serialize};
+
+use super::report::Verdict;
+use crate::base::json::display_as_in_json;
+use crate::checks::Kind;
+
+/// Ordered so that the cause of a node with several tasks is the greatest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cause {
+    None,
+
+    /// The job ended, or was suspended, before the node could finish.
+    JobEnded,
+    /// It did not report, and nothing shows that this was its own doing.
+    NoAnswer,
+    NotEmulated,
+    Limit,
+    /// The test was asked for wrongly, or had nowhere to work.
+    Setup,
+
+    /// The launcher lost it, or could not start the test on it.
+    Unreachable,
+    Died,
+    Hung,
+    /// The test program crashed, or a HIP call failed.
+    Runtime,
+    /// The stack, as this node sees it, is absent, damaged or mixed with another.
+    Stack,
+    /// A GPU is missing, or cannot be used.
+    Gpu,
+    WrongValues,
+}
+
+impl Cause {
+    /// Sites drain the nodes that fail, so only evidence against the node itself fails it.
+    pub fn verdict(self) -> Verdict {
+        match self {
+            Self::None => Verdict::Passed,
+            Self::JobEnded | Self::NoAnswer | Self::NotEmulated | Self::Limit | Self::Setup => Verdict::NotRun,
+            _ => Verdict::Failed,
+        }
+    }
+
+    pub(super) fn of_error(kind: Kind) -> Self {
+        match kind {
+            Kind::DamagedStack | Kind::MixedStacks | Kind::MissingLibrary | Kind::NoStack => Self::Stack,
+            Kind::Driver | Kind::DeviceAccess => Self::Gpu,
+            Kind::DeviceMask | Kind::GpuTarget | Kind::Tmpdir => Self::Setup,
+            _ => Self::Runtime,
+        }
+    }
+}
+
+display_as_in_json!(Cause);

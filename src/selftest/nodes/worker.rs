@@ -1,11 +1,12 @@
 //! The selftest's side on a launcher's node: it announces itself, tests the node, and reports.
 
 use std::hash::{BuildHasher, RandomState};
+use std::io::{self, Read};
 use std::path::Path;
 use std::thread;
 
 use signal_hook::consts::SIGTSTP;
-use signal_hook::iterator::Signals;
+use signal_hook::low_level::pipe;
 
 use super::hostlist;
 use super::job::Job;
@@ -74,9 +75,10 @@ pub fn serve(dir: &Path, host: &Host, print: fn(&str)) {
 
 /// Without this, a job that the scheduler has suspended would look like nodes that hang.
 fn on_suspension(send: impl Fn(Message) + Send + 'static) {
-    let Ok(mut signals) = Signals::new([SIGTSTP]) else { return };
+    let Ok((mut signals, handler)) = io::pipe() else { return };
+    let _ = pipe::register(SIGTSTP, handler);
     // A limit on processes that leaves no room for this thread is named by the test itself.
-    let _ = thread::Builder::new().spawn(move || signals.forever().for_each(|_| send(Message::Suspended)));
+    let _ = thread::Builder::new().spawn(move || signals.read_exact(&mut [0]).map(|()| send(Message::Suspended)));
 }
 
 /// The name under which an administrator would drain this node.

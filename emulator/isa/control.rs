@@ -134,6 +134,7 @@ impl Control {
     /// Whether the next instruction may be another than the one that follows.
     pub fn ends_block(&self) -> bool {
         matches!(self, Self::Branch { .. } | Self::Jump { .. } | Self::Pause(_) | Self::GridBarrier(_) | Self::Trap(_))
+            || matches!(self, Self::GetRegister { id: REGISTER_HARDWARE_ID, .. })
     }
 
     #[inline(always)]
@@ -166,6 +167,10 @@ impl Control {
             Self::Interrupt => interrupt::raise(),
             Self::SetPair(register, value) => wave.set_pair(register, value),
             Self::Clock(register) => wave.set_pair(register, sys::nanoseconds()),
+            Self::GetRegister { id: REGISTER_HARDWARE_ID, .. } if wave.hardware_id.is_none() => {
+                wave.pc -= 4;
+                return Ok(Some(Pause::Unseated));
+            }
             Self::GetRegister { id, bits, destination } => {
                 wave.scalars[destination] = (hardware_register(wave, id)? & bits.mask()) >> bits.first;
             }
@@ -184,7 +189,8 @@ impl Control {
 fn hardware_register(wave: &Wave, id: u32) -> Result<u32> {
     match id {
         REGISTER_MODE => Ok(wave.mode.bits()),
-        REGISTER_HARDWARE_ID | REGISTER_CHIPLET_ID => Ok(0),
+        REGISTER_HARDWARE_ID => Ok(wave.hardware_id.unwrap_or(0)),
+        REGISTER_CHIPLET_ID => Ok(0),
         REGISTER_APERTURES => Ok((SHARED_APERTURE >> 32 | PRIVATE_APERTURE >> 48) as u32),
         _ => Err(unsupported!("hardware register {id}")),
     }

@@ -42,9 +42,6 @@ pub enum CrossLane {
     },
 }
 
-/// From here up, a swizzle's pattern means a rotation or an FFT's butterfly.
-pub const FIRST_SPECIAL_SWIZZLE: u32 = 0xc000;
-
 impl CrossLane {
     pub fn run(&self, wave: &mut Wave) {
         let exec = wave.exec();
@@ -87,11 +84,15 @@ fn gather(row: &Row, exec: u64, source_of: impl Fn(usize) -> usize) -> Row {
 }
 
 fn swizzled(lane: u32, pattern: u32) -> u32 {
-    if flag(pattern, 15) {
-        return within_quad(lane, pattern);
-    }
-    let (and, or, xor) = (field(pattern, 0, 5), field(pattern, 5, 5), field(pattern, 10, 5));
-    lane & 32 | (lane & and | or) ^ xor
+    let (mask, middle, top) = (field(pattern, 0, 5), field(pattern, 5, 5), field(pattern, 10, 5));
+    let within_half = match pattern {
+        ..0x8000 => (lane & mask | middle) ^ top,
+        0x8000..0xc000 => within_quad(lane, pattern),
+        0xc000..0xe000 => lane & mask | (if flag(pattern, 10) { lane + 32 - middle } else { lane + middle }) & !mask,
+        // The order of an FFT.
+        _ => lane & mask | lane.reverse_bits() >> 27 >> mask.count_ones(),
+    };
+    lane & 32 | within_half & 31
 }
 
 fn within_quad(lane: u32, pattern: u32) -> u32 {
@@ -126,8 +127,9 @@ impl Dpp {
                 0x13c => Some((lane + 63) % 64),
                 0x140 => Some(lane ^ 15),
                 0x141 => Some(lane ^ 7),
-                0x142 => row.checked_sub(1),
-                0x143 => (lane >= 32).then_some(31),
+                // The rows that get no broadcast read their own lanes.
+                0x142 => row.checked_sub(1).or(Some(lane)),
+                0x143 => Some(lane.min(31)),
                 0x150..=0x15f => Some(row + count),
                 _ => return None,
             };

@@ -79,8 +79,9 @@ floats! {
 /// How many more bits of fraction an `f64` has than a half, and the difference of their biases.
 const HALF_SHIFT: u32 = 42;
 const HALF_REBIAS: u64 = (1023 - 15) << 10;
-const HALF_INFINITY: u16 = 0x7c00;
+pub const HALF_INFINITY: u16 = 0x7c00;
 
+#[inline(always)]
 pub fn half_to_f64(half: u16) -> f64 {
     let magnitude = half & 0x7fff;
     let bits = match magnitude {
@@ -92,6 +93,7 @@ pub fn half_to_f64(half: u16) -> f64 {
 }
 
 /// Rounds to the nearest, and to even in a tie.
+#[inline(always)]
 pub fn half_from_f64(value: f64) -> u16 {
     let bits = value.magnitude();
     let magnitude = if value.is_nan() {
@@ -106,6 +108,13 @@ pub fn half_from_f64(value: f64) -> u16 {
         ((rounded >> HALF_SHIFT) - HALF_REBIAS) as u16
     };
     magnitude | u16::from(value.is_sign_negative()) << 15
+}
+
+/// Zero in place of either half of `pair` that is a denormal.
+#[inline(always)]
+pub fn flushed_halves(pair: u32) -> u32 {
+    let kept = |shift: u32| (if pair >> shift & u32::from(HALF_INFINITY) == 0 { 0x8000 } else { 0xffff }) << shift;
+    pair & (kept(0) | kept(16))
 }
 
 pub fn half_towards_zero(value: f64) -> u16 {
@@ -167,6 +176,16 @@ pub fn scale_narrow(value: f64, power: i32) -> f64 {
 #[inline(always)]
 pub fn scale(value: f64, power: i32) -> f64 {
     if power.unsigned_abs() < 1023 { value * f64::power_of_two(power) } else { maths::ldexp(value, power) }
+}
+
+/// `a + b`, with an odd last bit if it is not exact. Rounding that to fewer bits is like rounding the true sum.
+#[inline(always)]
+pub fn sum_rounded_to_odd(a: f64, b: f64) -> f64 {
+    let sum = a + b;
+    let part_of_b = sum - a;
+    let lost = (a - (sum - part_of_b)) + (b - part_of_b);
+    let towards_zero = sum.to_bits().wrapping_sub((lost.to_bits() ^ sum.to_bits()) >> 63);
+    if lost != 0.0 && sum.is_finite() { f64::from_bits(towards_zero | 1) } else { sum }
 }
 
 /// The GPU's sine and cosine take an angle in turns.

@@ -24,7 +24,7 @@ use alloc::boxed::Box;
 pub use self::access::BUFFER_PER_LANE_BIT;
 pub use self::wave::{EXEC, Mode, Wave};
 
-use self::access::{Access, ScalarLoad};
+use self::access::{Access, ScalarAccess};
 use self::code::Code;
 use self::control::Control;
 use self::cross_lane::CrossLane;
@@ -39,7 +39,7 @@ use crate::sys::Cpu;
 #[repr(u8)]
 enum Instruction {
     Scalar(Scalar),
-    ScalarLoad(ScalarLoad),
+    ScalarAccess(ScalarAccess),
     Control(Control),
     Vector(Vector),
     Packed(Box<Packed>),
@@ -54,8 +54,12 @@ enum Instruction {
 pub enum Pause {
     Ended,
     Barrier,
-    GridBarrier { others: u32 },
+    GridBarrier {
+        others: u32,
+    },
     Sleep,
+    /// It asks which compute unit it is on, and has none yet.
+    Unseated,
     OutOfTime,
 }
 
@@ -93,7 +97,7 @@ impl Interpreter {
             for instruction in &block.instructions {
                 match instruction {
                     Instruction::Scalar(scalar) => scalar.run(wave),
-                    Instruction::ScalarLoad(load) => load.run(wave, &mut self.reach)?,
+                    Instruction::ScalarAccess(access) => access.run(wave, &mut self.reach)?,
                     Instruction::Vector(vector) => vector.run(wave, &mut self.staging),
                     Instruction::Packed(packed) => packed.run(wave, &mut self.staging),
                     Instruction::CrossLane(cross_lane) => cross_lane.run(wave),

@@ -1,6 +1,6 @@
 //! An operation is a row of a table: an opcode, typed operands, and what one lane computes from them.
 
-use super::float::{half_from_f64, half_to_f64};
+use super::float::{HALF_INFINITY, half_from_f64, half_to_f64};
 use super::wave::{LANES, Row};
 use crate::sys::Cpu;
 
@@ -100,7 +100,7 @@ types! {
     i32 as i32, Int32, |bits| bits as i32, |value| u64::from(value as u32);
     u64 as u64, Int64, u64::from, u64::from;
     i64 as i64, Signed64, u64::cast_signed, i64::cast_unsigned;
-    Half as f64, F16, |bits| half_to_f64(bits as u16), |value| u64::from(half_from_f64(value));
+    Half as f64, F16, |bits| half_to_f64(bits as u16);
     f32 as f32, F32, |bits| f32::from_bits(bits as u32), |value| u64::from(f32::to_bits(value));
     f64 as f64, F64, f64::from_bits, f64::to_bits;
     Raw16 as u32, Raw16, |bits| bits as u32;
@@ -108,6 +108,17 @@ types! {
     Raw64 as f64, Raw64, f64::from_bits;
     Condition as bool, Condition, |bits| bits as u32 != 0;
     LaneNumber as u32, LaneNumber, |bits| bits as u32;
+}
+
+/// The flag goes to no register. It says that a finite value became infinite.
+impl Product for Half {
+    type Value = f64;
+    const KIND: Kind = Kind::F16;
+    #[inline(always)]
+    fn write(value: f64) -> Outcome {
+        let half = half_from_f64(value);
+        (half.into(), value.is_finite() & (half & 0x7fff == HALF_INFINITY))
+    }
 }
 
 impl Product for bool {
@@ -179,6 +190,14 @@ pub struct Operation {
 }
 
 impl Operation {
+    /// A minimum, a maximum or a median.
+    pub fn chooses_a_float(&self) -> bool {
+        matches!(
+            self.opcode,
+            0x10a | 0x10b | 0x12d | 0x12e | 0x282 | 0x283 | 0x1d0 | 0x1d3 | 0x1d6 | 0x1f4 | 0x1f7 | 0x1fa
+        )
+    }
+
     #[inline(always)]
     pub fn run(&self, inputs: &Inputs, output: &mut Output) {
         if !self.vectorised.is_some_and(|run| run(inputs, output)) {

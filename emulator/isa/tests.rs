@@ -3,13 +3,14 @@
 //! A case is `code | state before | what changes`. Values are hexadecimal. `s2`, `v2` and `m2000` are words of
 //! registers and memory, and in capitals they are pairs. `v2@5` is lane 5, and `a2` an accumulation register. At the
 //! start all is zero, and only lane 0 is active. Whatever a case does not list as changed must stay as it was.
+//! A case runs on gfx90a, unless it starts with `gfx942:`.
 
 use std::collections::BTreeSet;
 use std::fs;
 use std::process::Command;
 
 use super::operation::Output;
-use super::wave::{ACCUMULATORS, LANES, M0, VCC};
+use super::wave::{ACCUMULATORS, LANES, M0, SPARE_VECTOR, VCC};
 use super::*;
 
 const CASES: [&str; 6] = [
@@ -31,10 +32,19 @@ fn llvm_mc(arguments: &[&str], input: String) -> std::process::Output {
     command.arg("-triple=amdgcn-amd-amdhsa").args(arguments).arg(source.path()).output().unwrap()
 }
 
-/// The machine code of each program, with an `s_endpgm` added. Programs have `;` between instructions.
 pub fn assemble(programs: &[&str]) -> Vec<Vec<u8>> {
+    assemble_for(Gpu::Gfx90a, programs)
+}
+
+/// LLVM 15 knows gfx942's instructions under the name of its forerunner.
+fn llvm_target(gpu: Gpu) -> &'static str {
+    if gpu == Gpu::Gfx942 { "-mcpu=gfx940" } else { "-mcpu=gfx90a" }
+}
+
+/// The machine code of each program, with an `s_endpgm` added. Programs have `;` between instructions.
+pub fn assemble_for(gpu: Gpu, programs: &[&str]) -> Vec<Vec<u8>> {
     let source = programs.iter().map(|code| code.replace(';', "\n") + "\ns_endpgm\n").collect();
-    let output = llvm_mc(&["-mcpu=gfx90a", "-show-encoding"], source);
+    let output = llvm_mc(&[llvm_target(gpu), "-show-encoding"], source);
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 
     let bytes_of = |line: &str| {
@@ -48,9 +58,14 @@ pub fn assemble(programs: &[&str]) -> Vec<Vec<u8>> {
     code
 }
 
-fn cases() -> Vec<[&'static str; 3]> {
+fn cases(gpu: Gpu) -> Vec<[&'static str; 3]> {
     let lines = CASES.iter().flat_map(|file| file.lines()).filter(|line| !line.is_empty() && !line.starts_with('#'));
-    lines.map(|line| line.split('|').map(str::trim).collect::<Vec<_>>().try_into().unwrap()).collect()
+    let lines = lines.filter(|line| line.starts_with("gfx942:") == (gpu == Gpu::Gfx942));
+    lines
+        .map(|line| {
+            line.trim_start_matches("gfx942:").split('|').map(str::trim).collect::<Vec<_>>().try_into().unwrap()
+        })
+        .collect()
 }
 
 /// One wave, with 1,024 bytes of shared memory and 64 of private.
@@ -100,7 +115,7 @@ impl Bench {
     fn describe(&self) -> String {
         let scalars = self.wave.scalars.iter().enumerate().filter(|(_, word)| **word != 0);
         let scalars = scalars.map(|(n, word)| format!("s{n}={word:x} "));
-        let lanes = self.wave.vectors.as_flattened().iter().enumerate().filter(|(_, word)| **word != 0);
+        let lanes = self.wave.vectors[..SPARE_VECTOR].as_flattened().iter().enumerate().filter(|(_, word)| **word != 0);
         let vectors = lanes.map(|(n, word)| format!("v{}@{}={word:x} ", n / LANES, n % LANES));
         let data = self.memory.words::<16>(0x2000).unwrap();
         format!("{}scc={} {data:x?}", scalars.chain(vectors).collect::<String>(), self.wave.scc)
@@ -110,12 +125,16 @@ impl Bench {
 #[test]
 #[ignore = "it needs llvm-mc"]
 fn every_case_changes_exactly_what_it_lists() {
-    let cases = cases();
-    let programs = assemble(&cases.iter().map(|case| case[0]).collect::<Vec<_>>());
+    Gpu::ALL.into_iter().for_each(run_cases);
+}
+
+fn run_cases(gpu: Gpu) {
+    let cases = cases(gpu);
+    let programs = assemble_for(gpu, &cases.iter().map(|case| case[0]).collect::<Vec<_>>());
     let mut failures = Vec::new();
     for ([source, before, changes], code) in cases.into_iter().zip(programs) {
         let mut bench = Bench::new(&code, before);
-        let actual = bench.run(Gpu::Gfx90a, 1000).map(|pause| (pause, bench.describe()));
+        let actual = bench.run(gpu, 1000).map(|pause| (pause, bench.describe()));
         let expected = Bench::new(&code, &format!("{before} {changes}")).describe();
         if actual != Ok((Pause::Ended, expected.clone())) {
             failures.push(format!("{source}\n  expected {expected}\n  got {actual:?}"));
@@ -139,7 +158,7 @@ fn every_row_has_the_opcode_that_llvm_gives_its_name() {
         let (start, shift) = [(0x8000_0000, 23), (0xbe80_0000, 8), (0xbf00_0000, 16)][row.opcode as usize >> 8];
         (row.name, vec![start | (row.opcode & 0xff) << shift])
     });
-    let vector = tables::VECTOR.rows().chain(tables::SATURATING.rows());
+    let vector = tables::VECTOR.rows().chain(tables::SATURATING.rows()).chain(tables::GFX90A.rows());
     let vector = vector.map(|row| (row.name, vec![0xd000_0000 | row.opcode << 16, 0x100]));
     let atomic = tables::ATOMIC.rows().map(|row| match row.opcode.checked_sub(0x80) {
         Some(opcode) => (row.name, vec![0xd800_0000 | opcode << 17, 0]),
@@ -149,9 +168,8 @@ fn every_row_has_the_opcode_that_llvm_gives_its_name() {
     let spell = |words: &[u32]| format!("{:?}\n", words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>());
     let input: String = rows.iter().map(|(_, words)| spell(words) + &spell(&[S_ENDPGM])).collect();
 
-    // LLVM 15 knows gfx942's instructions under the name of its forerunner.
     let mut named = BTreeSet::new();
-    for target in ["-mcpu=gfx90a", "-mcpu=gfx940"] {
+    for target in Gpu::ALL.map(llvm_target) {
         let listing = String::from_utf8(llvm_mc(&[target, "-disassemble"], input.clone()).stdout).unwrap();
         for (index, text) in listing.replace(".text", "").split("s_endpgm").enumerate() {
             named.extend(text.split_whitespace().next().map(|name| (index, name.replace("_e64", ""))));
@@ -175,7 +193,8 @@ fn a_whole_wave_at_once_gives_what_one_lane_at_a_time_does() {
         let (mut whole, mut single) = (Output::new(), Output::new());
         operation.run(&inputs, &mut whole);
         operation.run_lane_by_lane(&inputs, &mut single);
-        assert_eq!((whole.rows, whole.flags), (single.rows, single.flags), "{}", operation.name);
+        assert_eq!(whole.rows, single.rows, "{}", operation.name);
+        assert!(!operation.has_flag || whole.flags == single.flags, "{}", operation.name);
     }
 }
 
@@ -216,6 +235,8 @@ fn what_would_crash_or_corrupt_a_gpu_is_a_fault() {
             "wrote 8 bytes at offset 1020 of the block's shared memory, which has 1024",
         ),
         ("v_mov_b32 v0, -4; ds_read_b32 v1, v0", "read 4 bytes at offset -4 of the block's shared memory"),
+        ("v_mov_b32 v0, 0x40000; ds_read_b32 v1, v0", "read 4 bytes at offset 262144 of the block's shared memory"),
+        ("s_store_dword s0, s[0:1], 8", "wrote 4 bytes at 0x8,"),
         ("scratch_load_dword v0, v1, off offset:64", "offset 64 of its private memory"),
         ("s_setpc_b64 s[0:1]", "jumped to 0x0,"),
         ("s_trap 2", "trap 2"),

@@ -2,7 +2,7 @@
 
 use core::{array, iter};
 
-use super::operation::Kind;
+use super::operation::{Kind, Operation};
 use crate::memory::Local;
 pub use crate::memory::{LANES, Row};
 use crate::stop::Result;
@@ -14,6 +14,8 @@ pub const EXEC: usize = 126;
 /// The accumulation registers follow the 256 ordinary ones.
 pub const ACCUMULATORS: usize = 256;
 pub const LAST_VECTOR: usize = 511;
+/// No instruction can name it.
+pub const SPARE_VECTOR: usize = LAST_VECTOR + 8;
 pub const ALL_LANES: u64 = u64::MAX;
 
 /// Each file has room for the widest operand to start at its last register.
@@ -27,6 +29,8 @@ pub struct Wave {
     /// Whether M0 is added to the numbers of vector registers.
     pub is_indexing: bool,
     pub private: Local,
+    /// The register HW_ID, once the wave has asked for it.
+    pub hardware_id: Option<u32>,
     /// The lane to name in an error, if one is to blame.
     pub culprit: Option<usize>,
 }
@@ -41,6 +45,7 @@ impl Wave {
             mode: Mode::IEEE,
             is_indexing: false,
             private: Local::new(),
+            hardware_id: None,
             culprit: None,
         }
     }
@@ -105,18 +110,38 @@ fn blend(target: &mut Row, row: &Row, mask: u64) {
     }
 }
 
+/// The bits of MODE that matter to an operation.
+#[derive(Clone, Copy)]
+pub struct ModeBits(u32);
+
+impl ModeBits {
+    pub fn of(operation: &Operation) -> Self {
+        let bits_of = |kind: &Kind| match kind {
+            Kind::F32 => 0x30,
+            Kind::F64 => 0xc0,
+            Kind::F16 => 0xc0 | 1 << Mode::SATURATING_BIT,
+            _ => 0,
+        };
+        let kinds = operation.sources.iter().chain([&operation.result]);
+        Self(kinds.map(bits_of).fold(u32::from(operation.chooses_a_float()) << 9, |all, bits| all | bits))
+    }
+}
+
 /// The MODE register.
 #[derive(Clone, Copy)]
 pub struct Mode(u32);
 
 impl Mode {
     pub const IEEE: Self = Self(0x3f0);
+    pub const FLUSHING_SINGLE_SOURCES: Self = Self(0x3e0);
+    /// FP16_OVFL.
+    pub const SATURATING_BIT: u32 = 23;
 
     pub fn new(bits: u32) -> Result<Self> {
         if field(bits, 0, 4) != 0 {
             return Err(unsupported!("rounding other than to the nearest"));
         }
-        if bits >> 10 != 0 {
+        if (bits & !(1 << Self::SATURATING_BIT)) >> 10 != 0 {
             return Err(unsupported!("the floating-point mode {bits:#x}"));
         }
         Ok(Self(bits))
@@ -126,8 +151,20 @@ impl Mode {
         self.0
     }
 
-    pub fn keeps_all_denormals(self) -> bool {
-        field(self.0, 4, 4) == 0xf
+    /// Whether sources and results of these kinds are left as IEEE has them.
+    #[inline(always)]
+    pub fn leaves_alone(self, kinds: ModeBits) -> bool {
+        (self.0 ^ Self::IEEE.0) & kinds.0 == 0
+    }
+
+    /// A half or an 8-bit float that overflows becomes the largest finite one.
+    pub fn saturates(self) -> bool {
+        flag(self.0, Self::SATURATING_BIT)
+    }
+
+    /// Without it, the minimum and the maximum take a signalling NaN for a quiet one.
+    pub fn is_ieee(self) -> bool {
+        flag(self.0, 9)
     }
 
     pub fn flushes_source(self, kind: Kind) -> bool {

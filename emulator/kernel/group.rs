@@ -4,7 +4,9 @@ use alloc::boxed::Box;
 use alloc::format;
 use alloc::vec::Vec;
 
+use super::Grid;
 use super::launch::{Launch, Point, point, waves_in};
+use super::seats::Seat;
 use crate::isa::{Interpreter, Pause, Wave};
 use crate::memory::{LANES, Local};
 use crate::protocol::Stop;
@@ -26,6 +28,7 @@ pub struct Group {
     size: Point,
     shared: Local,
     members: Vec<Member>,
+    seat: Option<Seat>,
 }
 
 /// A wave has registers only from its first turn until it ends.
@@ -80,21 +83,19 @@ impl Group {
         let mut shared = spares.shared.pop().unwrap_or(Local::new());
         shared.make_shared(launch.shared_bytes);
         let members = (0..waves_in(size)).map(|_| Member { wave: None, state: State::Ready, executed: 0 }).collect();
-        Self { id, size, shared, members }
+        Self { id, size, shared, members, seat: None }
     }
 
-    pub fn retire(self, spares: &mut Spares) {
+    pub fn retire(self, spares: &mut Spares, grid: &Grid) {
         spares.shared.push(self.shared);
+        if let Some(seat) = self.seat {
+            grid.seats.leave(seat);
+        }
     }
 
     /// Gives each wave a turn, which lasts through barriers for as long as all reach them.
-    pub fn run(
-        &mut self,
-        interpreter: &mut Interpreter,
-        spares: &mut Spares,
-        launch: &Launch,
-        barrier: &GridBarrier,
-    ) -> Result<Progress> {
+    pub fn run(&mut self, interpreter: &mut Interpreter, spares: &mut Spares, grid: &Grid) -> Result<Progress> {
+        let Grid { launch, barrier, seats, .. } = grid;
         let mut remaining = INSTRUCTIONS_IN_A_TURN;
         while remaining > 0 {
             let budget = remaining;
@@ -114,7 +115,7 @@ impl Group {
                 let pause = outcome.map_err(|stop| locate(stop, self.id, self.size, index, wave.culprit))?;
                 remaining = remaining.min(left);
                 // How long a wave waits depends on the machine, so waiting does not count.
-                member.executed += if pause == Pause::Sleep { 0 } else { budget - left };
+                member.executed += if matches!(pause, Pause::Sleep | Pause::Unseated) { 0 } else { budget - left };
                 member.state = match pause {
                     Pause::Ended => State::Ended,
                     _ if member.executed >= launch.instruction_limit => {
@@ -122,6 +123,11 @@ impl Group {
                     }
                     Pause::OutOfTime => State::Ready,
                     Pause::Sleep => State::Sleeping,
+                    Pause::Unseated => {
+                        self.seat = self.seat.or_else(|| seats.take(launch));
+                        wave.hardware_id = self.seat.map(|seat| seat.hardware_id(launch, index));
+                        if self.seat.is_some() { State::Ready } else { State::Sleeping }
+                    }
                     Pause::Barrier => State::AtBarrier,
                     Pause::GridBarrier { others } => barrier.arrive(others),
                 };

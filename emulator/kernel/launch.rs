@@ -11,7 +11,7 @@ use crate::stop::Result;
 use crate::{field, flag};
 
 const MAX_GROUP_SIZE: u64 = 1024;
-const MAX_SHARED_BYTES: u32 = 64 << 10;
+pub const MAX_SHARED_BYTES: u32 = 64 << 10;
 const MAX_PRIVATE_BYTES: u32 = 256 << 10;
 /// Bits of the descriptor's second resource word.
 const GROUP_ID_X_BIT: u32 = 7;
@@ -38,6 +38,7 @@ pub struct Launch {
     pub group_count: u64,
     pub shared_bytes: u32,
     pub instruction_limit: u64,
+    pub vector_registers: u32,
     group_size: Point,
     grid_size: Point,
     private_bytes: u32,
@@ -84,7 +85,8 @@ impl Launch {
             grid_size,
             private_bytes,
             entry,
-            mode: Mode::new(field(modes, 12, 8) | field(modes, 21, 1) << 8 | field(modes, 23, 1) << 9)?,
+            mode: first_mode(modes)?,
+            vector_registers: 8 * (field(modes, 0, 6) + 1),
             resources,
             user_registers,
             thread_ids: Vec::new(),
@@ -124,6 +126,7 @@ impl Launch {
         wave.set_pair(EXEC, u64::MAX >> (LANES - threads));
         wave.private.make_private(self.private_bytes);
         (wave.pc, wave.mode, wave.is_indexing, wave.culprit) = (self.entry, self.mode, false, None);
+        wave.hardware_id = None;
     }
 
     /// The compiler counts on zeros for the axes that it did not ask for.
@@ -134,6 +137,11 @@ impl Launch {
             (x | y << 10 | z << 20) & wanted
         })
     }
+}
+
+fn first_mode(modes: u32) -> Result<Mode> {
+    let moved = |from: u32, to: u32| field(modes, from, 1) << to;
+    Mode::new(field(modes, 12, 8) | moved(21, 8) | moved(23, 9) | moved(26, Mode::SATURATING_BIT))
 }
 
 fn requested_registers(dispatch: &Dispatch, properties: u32) -> Vec<u32> {

@@ -3,6 +3,7 @@
 mod group;
 mod launch;
 mod name;
+mod seats;
 
 use alloc::vec::Vec;
 use core::ops::Range;
@@ -11,6 +12,7 @@ use core::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use self::group::{GridBarrier, Group, Progress, Spares};
 pub use self::launch::Dispatch;
 use self::launch::Launch;
+use self::seats::Seats;
 use crate::isa::Interpreter;
 use crate::memory::Memory;
 use crate::protocol::{Settings, Stop};
@@ -19,8 +21,6 @@ use crate::sys::{self, Lock};
 
 /// A launch that ends sooner than this is not worth starting threads for.
 const ALONE_NANOSECONDS: u64 = 200_000;
-/// A real GPU of the size that we claim holds this many waves at once, so kernels may count on it.
-const RESIDENT_WAVES: usize = 4 * 32;
 /// After so many turns in which no workgroup ended, they may be waiting for one that has not started.
 const PATIENCE_TURNS: u32 = 32;
 /// A thread claims this share of a large grid at a time, up to a limit. One by one, threads would fight over the
@@ -41,6 +41,7 @@ struct Grid {
     launch: Launch,
     next_group: AtomicU64,
     barrier: GridBarrier,
+    seats: Seats,
     has_failed: AtomicBool,
     failure: Lock<Option<Stop>>,
 }
@@ -75,6 +76,7 @@ impl Cores {
             launch: Launch::new(dispatch, &self.settings, memory)?,
             next_group: AtomicU64::new(0),
             barrier: GridBarrier::new(),
+            seats: Seats::new(),
             has_failed: AtomicBool::new(false),
             failure: Lock::new(None),
         };
@@ -103,8 +105,8 @@ impl Core<'_> {
         let (before, mut all_wait) = (self.groups.len(), true);
         let mut index = 0;
         while let Some(group) = self.groups.get_mut(index) {
-            match group.run(&mut self.interpreter, self.spares, &grid.launch, &grid.barrier) {
-                Ok(Progress::Ended) => self.groups.remove(index).retire(self.spares),
+            match group.run(&mut self.interpreter, self.spares, grid) {
+                Ok(Progress::Ended) => self.groups.remove(index).retire(self.spares, grid),
                 Ok(progress) => (index, all_wait) = (index + 1, all_wait && progress == Progress::Waiting),
                 Err(stop) => {
                     grid.failure.with(|first| _ = first.get_or_insert(stop));
@@ -128,7 +130,7 @@ impl Core<'_> {
     fn start_groups(&mut self, grid: &Grid) {
         let mut wanted = 1;
         if self.fruitless_turns >= PATIENCE_TURNS {
-            wanted = (2 * self.groups.len()).min(RESIDENT_WAVES.div_ceil(grid.launch.waves_in_a_group()));
+            wanted = (2 * self.groups.len()).min(seats::RESIDENT_WAVES.div_ceil(grid.launch.waves_in_a_group()));
             self.fruitless_turns = 0;
         }
         while self.groups.len() < wanted {

@@ -2,6 +2,7 @@
 
 use core::{array, iter, mem, ptr};
 
+use super::reach::is_far_from_shared_memory;
 use super::{Spaces, Width, exchange};
 use crate::protocol::Stop;
 use crate::sys::Quad;
@@ -31,6 +32,13 @@ pub struct Request<'a> {
     pub writes: bool,
 }
 
+impl Request<'_> {
+    #[inline(always)]
+    pub fn address(&self, lane: usize) -> u64 {
+        self.addresses[lane].wrapping_add_signed(self.offset)
+    }
+}
+
 /// For each of `lanes`, a place in the host's memory where `bytes` may be reached. It lasts for one instruction,
 /// during which no shared or private memory is resized.
 pub struct Pointers {
@@ -47,26 +55,29 @@ impl Pointers {
 
     #[inline(always)]
     pub fn locate(&mut self, request: &Request, mut spaces: Spaces) -> LaneResult<()> {
-        let Request { addresses, offset, lanes, bytes, writes } = *request;
-        let address_of = |lane: usize| addresses[lane].wrapping_add_signed(offset);
-        let Some(first) = lanes_of(lanes).next() else { return Ok(()) };
-        let mut window = spaces.window_at(address_of(first));
+        let Request { mut lanes, bytes, writes, .. } = *request;
         self.lanes = 0;
+        let Some(first) = lanes_of(lanes).next() else { return Ok(()) };
+        let mut window = spaces.window_at(request.address(first));
 
         // Mostly all lanes stay within one window. Any that does not sets the top bit of `strays`.
         let (last, mut strays, mut host) =
             (window.region.size.wrapping_sub(bytes as u64), 0, window.region.host_address);
         for (lane, pointer) in self.hosts.iter_mut().enumerate() {
-            let position = address_of(lane).wrapping_sub(window.region.start);
+            let position = request.address(lane).wrapping_sub(window.region.start);
             strays |= position | last.wrapping_sub(position);
             *pointer = host.wrapping_add(position);
             host = host.wrapping_add(window.lane_stride);
         }
         if (strays | last) >> 63 == 1 {
             for lane in lanes_of(lanes) {
-                let address = address_of(lane);
+                let address = request.address(lane);
                 if !window.region.allows(address, bytes, writes) {
                     window = spaces.window_at(address);
+                    if is_far_from_shared_memory(address) {
+                        lanes &= !(1 << lane);
+                        continue;
+                    }
                     if !window.region.allows(address, bytes, writes) {
                         return Err((lane, spaces.stray(address, bytes, writes)));
                     }
@@ -77,6 +88,11 @@ impl Pointers {
         }
         (self.lanes, self.bytes) = (lanes, bytes);
         Ok(())
+    }
+
+    /// Those that were located.
+    pub fn lanes(&self) -> u64 {
+        self.lanes
     }
 
     /// Fills the lanes that were located, with zeros above a byte or a half.

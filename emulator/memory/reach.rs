@@ -5,15 +5,23 @@ use core::cell::Cell;
 use core::ptr;
 use core::sync::atomic::Ordering::SeqCst;
 
-use super::{LANES, Memory, Region};
+use super::{LANES, Memory, Region, Width, exchange};
 use crate::protocol::Stop;
 use crate::stop::Result;
 
 /// Where shared and private memory appear among the addresses of a flat access.
 pub const SHARED_APERTURE: u64 = 1 << 48;
 pub const PRIVATE_APERTURE: u64 = 2 << 48;
+/// Tensile's `ldsOOB`.
+const FAR_FROM_SHARED_MEMORY: u64 = 0xf0_0000;
 const RECENT_REGIONS: usize = 16;
 const NO_REGION: Region = Region { start: 0, mapped: 0, size: 0, host_address: 0 };
+
+/// Outside shared memory, a GPU reads zero and writes nothing. The libraries ask for that with an offset this far out.
+/// Anything nearer is taken for an overrun.
+pub(super) fn is_far_from_shared_memory(address: u64) -> bool {
+    (FAR_FROM_SHARED_MEMORY..=1 << 32).contains(&address.abs_diff(SHARED_APERTURE))
+}
 
 /// Shared or private memory. Like the real thing, it starts with whatever was left in it.
 pub struct Local {
@@ -114,6 +122,18 @@ impl Reach {
             *word = unsafe { ptr::read_volatile(host.add(index)) };
         }
         Ok(())
+    }
+
+    /// Atomically replaces a value, and gives the old one.
+    pub fn update(&mut self, address: u64, width: Width, change: &dyn Fn(u64) -> u64) -> Result<u64> {
+        let (region, bytes) = (self.region_at(address), width as usize);
+        if !region.allows(address, bytes, true) {
+            return Err(self.stray(address, bytes, true));
+        }
+        let host = (region.host_address + (address - region.start)) as *mut u8;
+        // SAFETY: the value is within the region.
+        let old = unsafe { exchange(host, width, &|old| Some(change(old))) };
+        old.ok_or_else(|| fault!("it made an atomic access of {bytes} bytes to a misaligned address"))
     }
 
     #[cold]

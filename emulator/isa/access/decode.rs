@@ -1,12 +1,12 @@
-//! The encodings that reach global and private memory: SMEM, FLAT and MUBUF.
+//! The encodings that reach global and private memory: FLAT and MUBUF.
 
-use super::{Access, Action, Address, ScalarLoad, Transfer};
+use super::{Access, Action, Address, Buffer, Then, Transfer};
 use crate::isa::control::Control;
 use crate::isa::operation::Kind;
 use crate::isa::place::Decoder;
 use crate::isa::tables::ATOMIC;
 use crate::isa::vector::Part;
-use crate::isa::wave::ACCUMULATORS;
+use crate::isa::wave::{ACCUMULATORS, SPARE_VECTOR};
 use crate::isa::{Instruction, unknown};
 use crate::protocol::Gpu;
 use crate::stop::Result;
@@ -15,7 +15,6 @@ use crate::{field, flag};
 const NO_SCALAR: usize = 0x7f;
 const SEGMENT_FLAT: u32 = 0;
 const SEGMENT_PRIVATE: u32 = 1;
-const INTO_SHARED: &str = "a load straight into shared memory";
 
 /// The registers that an instruction names for its data.
 #[derive(Clone, Copy)]
@@ -23,30 +22,11 @@ struct Registers {
     from: usize,
     to: usize,
     returns_old: bool,
+    /// A load goes to shared memory, and not to `to`.
+    into_shared: bool,
 }
 
 impl Decoder<'_> {
-    pub fn smem(&mut self, word: u32) -> Result<Instruction> {
-        let (opcode, destination, second) = (field(word, 18, 8), field(word, 6, 7) as usize, self.word()?);
-        let (has_constant, has_register) = (flag(word, 17), flag(word, 14));
-        Ok(match opcode {
-            0..=4 => Instruction::ScalarLoad(ScalarLoad {
-                destination,
-                words: 1 << opcode,
-                base: 2 * field(word, 0, 6) as usize,
-                offset: if has_constant { signed(second, 21) } else { 0 },
-                offset_register: match (has_register, has_constant) {
-                    (true, _) => Some(field(second, 25, 7) as usize),
-                    (false, true) => None,
-                    (false, false) => Some(field(second, 0, 7) as usize),
-                },
-            }),
-            0x20..=0x23 => Instruction::Control(Control::Fence),
-            0x24 | 0x25 => Instruction::Control(Control::Clock(destination)),
-            _ => return Err(unknown("SMEM", opcode)),
-        })
-    }
-
     pub fn flat(&mut self, word: u32) -> Result<Instruction> {
         let second = self.word()?;
         let (segment, vector, scalar) =
@@ -56,15 +36,19 @@ impl Decoder<'_> {
             (SEGMENT_PRIVATE, _) if self.gpu == Gpu::Gfx942 => {
                 Address::Private { scalar, vector: flag(word, 13).then_some(vector) }
             }
-            _ if flag(word, 13) => return Err(unsupported!("{INTO_SHARED}")),
             (SEGMENT_PRIVATE, _) => Address::Private { scalar, vector: scalar.is_none().then_some(vector) },
             (SEGMENT_FLAT, _) | (_, None) => Address::Whole(vector),
             (_, Some(base)) => Address::Relative { base, offset: vector },
         };
         let offset = if segment == SEGMENT_FLAT { field(word, 0, 12).into() } else { signed(word, 13) };
         let register = |first| data_register(field(second, first, 8), flag(second, 23));
-        let registers = Registers { from: register(8), to: register(24), returns_old: flag(word, 16) };
-        self.access("FLAT", field(word, 18, 7), address, offset, registers)
+        // gfx90a has a bit for loading into shared memory, and gfx942 has opcodes.
+        let (opcode, into_shared) = match (self.gpu, field(word, 18, 7)) {
+            (Gpu::Gfx942, opcode @ 0x26..=0x2a) => (opcode - 0x16, true),
+            (gpu, opcode) => (opcode, gpu == Gpu::Gfx90a && flag(word, 13)),
+        };
+        let registers = Registers { from: register(8), to: register(24), returns_old: flag(word, 16), into_shared };
+        self.access("FLAT", opcode, address, offset, registers)
     }
 
     pub fn mubuf(&mut self, word: u32) -> Result<Instruction> {
@@ -72,18 +56,17 @@ impl Decoder<'_> {
         match opcode {
             0x28 | 0x29 | 0x3e | 0x3f => return Ok(Instruction::Control(Control::Fence)),
             0x00..0x10 | 0x26 | 0x27 => return Err(unsupported!("a texture instruction")),
-            _ if flag(word, 16) => return Err(unsupported!("{INTO_SHARED}")),
             _ => {}
         }
         let (first, has_offset, has_index) = (field(second, 0, 8) as usize, flag(word, 12), flag(word, 13));
-        let address = Address::Buffer {
+        let address = Address::Buffer(Buffer {
             descriptor: 4 * field(second, 16, 5) as usize,
             scalar: self.uniform(field(second, 24, 8), Kind::Int32)?,
             index: has_index.then_some(first),
             vector: has_offset.then_some(first + usize::from(has_index)),
-        };
+        });
         let data = data_register(field(second, 8, 8), flag(second, 23));
-        let registers = Registers { from: data, to: data, returns_old: flag(word, 14) };
+        let registers = Registers { from: data, to: data, returns_old: flag(word, 14), into_shared: flag(word, 16) };
         self.access("MUBUF", opcode, address, field(word, 0, 12).into(), registers)
     }
 
@@ -96,7 +79,11 @@ impl Decoder<'_> {
         offset: i64,
         registers: Registers,
     ) -> Result<Instruction> {
-        let Registers { from, to, returns_old } = registers;
+        let Registers { from, to, returns_old, into_shared } = registers;
+        if into_shared && !(0x10..=0x14).contains(&opcode) {
+            return Err(unsupported!("{encoding} opcode {opcode:#x} with shared memory for its data"));
+        }
+        let (to, then) = if into_shared { (SPARE_VECTOR, Then::IntoShared) } else { (to, Then::Nothing) };
         let (is_odd, words) = (flag(opcode, 0), opcode as usize % 4 + 1);
         let into_half = |is_signed| Action::Load { to, is_signed, half: Some(Part::half(is_odd)) };
         let (bytes, action) = match opcode {
@@ -106,16 +93,14 @@ impl Decoder<'_> {
             0x1c..=0x1f => (4 * words, Action::Store { from, is_high_half: false }),
             0x20..=0x23 => (1, into_half(flag(opcode, 1))),
             0x24 | 0x25 => (2, into_half(false)),
-            0x26..=0x2a => return Err(unsupported!("{INTO_SHARED}")),
             _ => {
                 let operation = ATOMIC.get(opcode).ok_or_else(|| unknown(encoding, opcode))?;
                 let (words, old_to) = (operation.result.registers(), returns_old.then_some(to));
-                // The adder in gfx90a's memory has no denormals.
-                let always_flushes = self.gpu == Gpu::Gfx90a;
-                (4 * words, Action::Atomic { operation, data: [from, from + words], old_to, always_flushes })
+                let flushes_in_global = self.gpu == Gpu::Gfx90a;
+                (4 * words, Action::Atomic { operation, data: [from, from + words], old_to, flushes_in_global })
             }
         };
-        Ok(Instruction::Access(Access { address, first: Transfer { offset, bytes, action }, second: None }))
+        Ok(Instruction::Access(Access { address, first: Transfer { offset, bytes, action }, then }))
     }
 }
 
@@ -124,6 +109,6 @@ pub fn data_register(number: u32, is_accumulator: bool) -> usize {
 }
 
 /// The lowest `width` bits, with their sign.
-fn signed(word: u32, width: u32) -> i64 {
+pub fn signed(word: u32, width: u32) -> i64 {
     ((word << (32 - width)) as i32 >> (32 - width)).into()
 }

@@ -1,49 +1,57 @@
 //! Runs loads, stores and atomics: finds each lane's address, checks the range, and moves the data.
 
+mod buffer;
 mod decode;
+mod scalar;
 mod shared;
 
 use core::{array, iter};
 
+pub use self::buffer::BUFFER_PER_LANE_BIT;
+use self::buffer::Buffer;
+pub use self::scalar::ScalarAccess;
 use super::float::Float;
 use super::operation::{Kind, Operation, pair};
-use super::place::Uniform;
 use super::vector::Part;
-use super::wave::{LANES, Wave};
+use super::wave::{LANES, M0, Mode, SPARE_VECTOR, Wave};
+use crate::field;
 use crate::memory::{
     LaneResult, Local, PRIVATE_APERTURE, Pointers, Reach, Request, SHARED_APERTURE, Spaces, Width, lanes_of,
 };
 use crate::protocol::Stop;
 use crate::stop::Result;
-use crate::{field, flag};
-
-/// In the last word of a buffer's descriptor. Only the one for private memory has it.
-pub const BUFFER_PER_LANE_BIT: u32 = 23;
-const BUFFER_SWIZZLE_BIT: u32 = 31;
-
-pub struct ScalarLoad {
-    destination: usize,
-    words: usize,
-    base: usize,
-    offset: i64,
-    offset_register: Option<usize>,
-}
 
 pub struct Access {
     address: Address,
     first: Transfer,
+    then: Then,
+}
+
+#[derive(Clone, Copy)]
+enum Then {
+    Nothing,
     /// Some instructions reach two places in shared memory.
-    second: Option<Transfer>,
+    Second(Transfer),
+    /// The load went to `SPARE_VECTOR`, and goes on to a word for each lane in shared memory.
+    IntoShared,
 }
 
 /// The numbers are registers.
 #[derive(Clone, Copy)]
 enum Address {
     Whole(usize),
-    Relative { base: usize, offset: usize },
+    Relative {
+        base: usize,
+        offset: usize,
+    },
     Shared(usize),
-    Private { scalar: Option<usize>, vector: Option<usize> },
-    Buffer { descriptor: usize, scalar: Uniform, index: Option<usize>, vector: Option<usize> },
+    /// A word of shared memory for each lane, from where M0 says.
+    SharedRow,
+    Private {
+        scalar: Option<usize>,
+        vector: Option<usize>,
+    },
+    Buffer(Buffer),
 }
 
 #[derive(Clone, Copy)]
@@ -55,7 +63,7 @@ struct Transfer {
 
 #[derive(Clone, Copy)]
 enum Action {
-    /// A load into a `half` leaves the other half alone.
+    /// A load into a `half` clears the other half, as it does on any GPU whose registers have ECC.
     Load {
         to: usize,
         is_signed: bool,
@@ -69,106 +77,85 @@ enum Action {
         operation: &'static Operation,
         data: [usize; 2],
         old_to: Option<usize>,
-        always_flushes: bool,
+        /// The adder in gfx90a's global memory takes a denormal `float` for zero.
+        flushes_in_global: bool,
     },
-}
-
-impl ScalarLoad {
-    #[inline(always)]
-    pub fn run(&self, wave: &mut Wave, reach: &mut Reach) -> Result<()> {
-        let offset = self.offset + self.offset_register.map_or(0, |register| i64::from(wave.scalars[register]));
-        let address = wave.pair(self.base).wrapping_add_signed(offset) & !3;
-        let result = reach.read_words(address, &mut wave.scalars[self.destination..][..self.words]);
-        result.inspect_err(|_| wave.culprit = Some(wave.first_lane()))
-    }
 }
 
 impl Access {
     #[inline(always)]
     pub fn run(&self, wave: &mut Wave, shared: &Local, reach: &mut Reach) -> Result<()> {
-        if wave.exec() == 0 {
+        let lanes = wave.exec();
+        if lanes == 0 {
             return Ok(());
         }
         let mut addresses = [0; LANES];
-        let lanes = self.find_addresses(wave, &mut addresses)?;
+        let mut parts = [(self.first, lanes); 4];
+        let count = match self.address {
+            Address::Buffer(buffer) if !buffer.is_private(wave) => {
+                self.first.within_buffer(buffer, wave, &mut addresses, &mut parts)
+            }
+            address => {
+                address.find(wave, &mut addresses);
+                if let Then::Second(second) = self.then {
+                    parts[1].0 = second;
+                }
+                1 + usize::from(matches!(self.then, Then::Second(_)))
+            }
+        };
         let mut pointers = Pointers::new();
-        for &Transfer { offset, bytes, action } in iter::once(&self.first).chain(&self.second) {
-            let request =
-                Request { addresses: &addresses, offset, lanes, bytes, writes: !matches!(action, Action::Load { .. }) };
-            let spaces = Spaces { global: reach, shared, private: &wave.private };
-            pointers.locate(&request, spaces).map_err(|failure| blame(wave, failure))?;
-            action.run(wave, &pointers, bytes, lanes).map_err(|failure| blame(wave, failure))?;
+        for (transfer, lanes) in &parts[..count] {
+            transfer.run(&addresses, *lanes, &mut pointers, wave, shared, reach)?;
+        }
+        if let Then::IntoShared = self.then {
+            return self.pass_to_shared(wave, shared, reach);
         }
         Ok(())
     }
 
-    /// Gives the lanes that reach memory. Shared and private memory get the addresses of their apertures.
+    /// The instruction's offset counts in both addresses.
+    #[inline(never)]
+    fn pass_to_shared(&self, wave: &mut Wave, shared: &Local, reach: &mut Reach) -> Result<()> {
+        let action = Action::Store { from: SPARE_VECTOR, is_high_half: false };
+        let mut addresses = [0; LANES];
+        Address::SharedRow.find(wave, &mut addresses);
+        let transfer = Transfer { offset: self.first.offset, bytes: 4, action };
+        transfer.run(&addresses, wave.exec(), &mut Pointers::new(), wave, shared, reach)
+    }
+}
+
+impl Address {
+    /// Shared and private memory get the addresses of their apertures.
     #[inline(always)]
-    fn find_addresses(&self, wave: &Wave, addresses: &mut [u64; LANES]) -> Result<u64> {
-        match self.address {
-            Address::Whole(register) => {
+    fn find(self, wave: &Wave, addresses: &mut [u64; LANES]) {
+        match self {
+            Self::Whole(register) => {
                 for (lane, address) in addresses.iter_mut().enumerate() {
                     *address = pair(wave.rows(register), lane);
                 }
             }
-            Address::Relative { base, offset } => {
+            Self::Relative { base, offset } => {
                 let base = wave.pair(base);
                 for (address, &offset) in addresses.iter_mut().zip(&wave.vectors[offset]) {
                     *address = base.wrapping_add(offset.into());
                 }
             }
-            Address::Shared(register) => within_aperture(SHARED_APERTURE, 0, Some(register), wave, addresses),
-            Address::Private { scalar, vector } => {
+            Self::Shared(register) => within_aperture(SHARED_APERTURE, 0, Some(register), wave, addresses),
+            Self::SharedRow => {
+                let start = SHARED_APERTURE + u64::from(field(wave.scalars[M0], 0, 16));
+                *addresses = array::from_fn(|lane| start + 4 * lane as u64);
+            }
+            Self::Private { scalar, vector } => {
                 let start = scalar.map_or(0, |register| wave.scalars[register]);
                 within_aperture(PRIVATE_APERTURE, start, vector, wave, addresses);
             }
             // Here the scalar offset counts the bytes of a whole wave.
-            Address::Buffer { descriptor, scalar, vector, index: None }
-                if flag(wave.scalars[descriptor + 3], BUFFER_PER_LANE_BIT) =>
-            {
+            Self::Buffer(Buffer { descriptor, scalar, vector, .. }) => {
                 let start = wave.scalars[descriptor].wrapping_add(wave.uniform(scalar) as u32) as i32 / LANES as i32;
                 within_aperture(PRIVATE_APERTURE, start as u32, vector, wave, addresses);
             }
-            Address::Buffer { descriptor, scalar, index, vector } => {
-                return self.within_buffer(wave, descriptor, wave.uniform(scalar) as u32, [index, vector], addresses);
-            }
         }
-        Ok(wave.exec())
     }
-
-    /// Past the end of a buffer, a load gives zero and a store does nothing. Code relies on that.
-    fn within_buffer(
-        &self,
-        wave: &Wave,
-        descriptor: usize,
-        start: u32,
-        registers: [Option<usize>; 2],
-        addresses: &mut [u64; LANES],
-    ) -> Result<u64> {
-        let [_, layout, records, format] = array::from_fn(|word| wave.scalars[descriptor + word]);
-        if flag(layout, BUFFER_SWIZZLE_BIT) || flag(format, BUFFER_PER_LANE_BIT) {
-            return Err(unsupported!("a swizzled buffer"));
-        }
-        let (base, stride) = (wave.pair(descriptor) & 0xffff_ffff_ffff, u64::from(field(layout, 16, 14)));
-        let size = u64::from(records) * if registers[0].is_some() { stride.max(1) } else { 1 };
-        let mut lanes = 0;
-        for lane in lanes_of(wave.exec()) {
-            let [index, offset] = registers.map(|register| register.map_or(0, |register| wave.vectors[register][lane]));
-            let position = u64::from(index) * stride + u64::from(offset);
-            let first = position.wrapping_add_signed(self.first.offset);
-            if first < size && first + self.first.bytes as u64 > size {
-                return Err(unsupported!("an access that lies partly outside its buffer"));
-            }
-            lanes |= u64::from(first < size) << lane;
-            addresses[lane] = base + u64::from(start) + position;
-        }
-        Ok(lanes)
-    }
-}
-
-fn blame(wave: &mut Wave, (lane, stop): (usize, Stop)) -> Stop {
-    wave.culprit = Some(lane);
-    stop
 }
 
 /// The offsets are signed, since the instruction's own may bring a negative one back into range.
@@ -180,20 +167,71 @@ fn within_aperture(aperture: u64, start: u32, vector: Option<usize>, wave: &Wave
     }
 }
 
+impl Transfer {
+    /// Splits this into words, each with its lanes, if the buffer's end or layout parts them. Gives how many parts.
+    #[inline(always)]
+    fn within_buffer(
+        self,
+        buffer: Buffer,
+        wave: &Wave,
+        addresses: &mut [u64; LANES],
+        parts: &mut [(Self, u64); 4],
+    ) -> usize {
+        let piece = if let Action::Atomic { .. } = self.action { self.bytes } else { self.bytes.min(4) };
+        let count = self.bytes / piece;
+        let bounds = buffer.locate(wave, self.offset as u32, piece as u64, count, addresses);
+        if count == 1 || bounds.step == 4 && bounds.lanes[0] == bounds.lanes[count - 1] {
+            parts[0] = (Self { offset: 0, ..self }, bounds.lanes[0]);
+            return 1;
+        }
+        for (word, (part, lanes)) in iter::zip(parts, bounds.lanes).enumerate() {
+            let mut action = self.action;
+            if let Action::Load { to: register, .. } | Action::Store { from: register, .. } = &mut action {
+                *register += word;
+            }
+            *part = (Self { offset: word as i64 * bounds.step, bytes: 4, action }, lanes);
+        }
+        count
+    }
+
+    /// An active lane that is not among `lanes` loads zero.
+    #[inline(always)]
+    fn run(
+        &self,
+        addresses: &[u64; LANES],
+        lanes: u64,
+        pointers: &mut Pointers,
+        wave: &mut Wave,
+        shared: &Local,
+        reach: &mut Reach,
+    ) -> Result<()> {
+        let Self { offset, bytes, action } = *self;
+        let request = Request { addresses, offset, lanes, bytes, writes: !matches!(action, Action::Load { .. }) };
+        let spaces = Spaces { global: reach, shared, private: &wave.private };
+        pointers.locate(&request, spaces).map_err(|failure| blame(wave, failure))?;
+        action.run(wave, pointers, &request).map_err(|failure| blame(wave, failure))
+    }
+}
+
+fn blame(wave: &mut Wave, (lane, stop): (usize, Stop)) -> Stop {
+    wave.culprit = Some(lane);
+    stop
+}
+
 impl Action {
     #[inline(always)]
-    fn run(self, wave: &mut Wave, pointers: &Pointers, bytes: usize, lanes: u64) -> LaneResult<()> {
-        let registers = bytes.div_ceil(4);
+    fn run(self, wave: &mut Wave, pointers: &Pointers, request: &Request) -> LaneResult<()> {
+        let registers = request.bytes.div_ceil(4);
         match self {
-            Self::Load { to, is_signed: false, half: None } if lanes == wave.exec() => {
+            Self::Load { to, is_signed: false, half: None } if pointers.lanes() == wave.exec() => {
                 pointers.load(&mut wave.vectors[to..][..registers]);
             }
             Self::Load { to, is_signed, half } => {
                 let mut rows = [[0; LANES]; 4];
                 pointers.load(&mut rows[..registers]);
-                Part::new(0, 8 * bytes.min(4) as u32, is_signed).extract(&mut rows[0]);
+                Part::new(0, 8 * request.bytes.min(4) as u32, is_signed).extract(&mut rows[0]);
                 if let Some(half) = half {
-                    half.insert(&mut rows[0], Some(&wave.vectors[to]));
+                    half.insert(&mut rows[0], None);
                 }
                 for (register, row) in (to..).zip(&rows[..registers]) {
                     wave.set_row(register, row, wave.exec());
@@ -201,13 +239,23 @@ impl Action {
             }
             Self::Store { from, is_high_half: false } => pointers.store(&wave.vectors[from..][..registers]),
             Self::Store { from, is_high_half: true } => pointers.store(&[wave.vectors[from].map(|value| value >> 16)]),
-            Self::Atomic { operation, data, old_to, always_flushes } => {
-                let flushes = operation.result == Kind::F32 && (always_flushes || wave.mode.flushes_result(Kind::F32));
-                let flush = |bits: u64| if flushes { f32::with_bits(bits).flushed().bits() } else { bits };
-                let width = if bytes == 8 { Width::Double } else { Width::Word };
+            Self::Atomic { operation, data, old_to, flushes_in_global } => {
+                let width = if request.bytes == 8 { Width::Double } else { Width::Word };
                 for lane in lanes_of(wave.exec()) {
-                    let [a, b] = data.map(|register| flush(pair(wave.rows(register), lane)));
-                    let change = |old| flush((operation.one_lane)([flush(old), a, b, 0]).0);
+                    // Only shared memory heeds the wave's denormal mode.
+                    let mode = match request.address(lane) >> 48 << 48 {
+                        SHARED_APERTURE => wave.mode,
+                        _ if flushes_in_global => Mode::FLUSHING_SINGLE_SOURCES,
+                        _ => Mode::IEEE,
+                    };
+                    let flush = |bits: u64, flushes: bool| match operation.result {
+                        Kind::F32 if flushes => f32::with_bits(bits).flushed().bits(),
+                        _ => bits,
+                    };
+                    let source = |bits| flush(bits, mode.flushes_source(Kind::F32));
+                    let [a, b] = data.map(|register| source(pair(wave.rows(register), lane)));
+                    let change =
+                        |old| flush((operation.one_lane)([source(old), a, b, 0]).0, mode.flushes_result(Kind::F32));
                     let old = pointers.update(lane, width, &change)?;
                     for (register, word) in old_to.into_iter().flat_map(|to| (to..to + registers).zip([old, old >> 32]))
                     {

@@ -1,9 +1,9 @@
 //! The DS encoding: shared memory, and the shuffles and grid barrier that borrow its hardware.
 
 use super::decode::data_register;
-use super::{Access, Action, Address, Transfer};
+use super::{Access, Action, Address, Then, Transfer};
 use crate::isa::control::Control;
-use crate::isa::cross_lane::{CrossLane, FIRST_SPECIAL_SWIZZLE};
+use crate::isa::cross_lane::CrossLane;
 use crate::isa::operation::Operation;
 use crate::isa::place::Decoder;
 use crate::isa::tables::ATOMIC;
@@ -26,28 +26,28 @@ impl Decoder<'_> {
         let load = |to| Action::Load { to, is_signed: false, half: None };
         let store = |from| Action::Store { from, is_high_half: false };
         let into_half = |is_signed| Action::Load { to, is_signed, half: Some(Part::half(flag(opcode, 0))) };
-        let one = |bytes, action| (Transfer { offset: offset.into(), bytes, action }, None);
+        let one = |bytes, action| (Transfer { offset: offset.into(), bytes, action }, Then::Nothing);
         let two = |stride: usize, [first, second]: [Action; 2]| {
             let at = |index: u32, action| Transfer {
                 offset: i64::from(index) * (stride * size) as i64,
                 bytes: size,
                 action,
             };
-            (at(offset % 256, first), Some(at(offset / 256, second)))
+            (at(offset % 256, first), Then::Second(at(offset / 256, second)))
         };
-        let (first, second) = match opcode {
+        let (first, then) = match opcode {
             // The barrier counts arrivals by itself, so needs no setting up.
             0x14 | 0x99 => return Ok(Instruction::Control(Control::Nothing)),
             0x9d => {
                 return Ok(Instruction::Control(Control::GridBarrier(data_register(address as u32, flag(word, 25)))));
             }
             _ if flag(word, 16) => return Err(unsupported!("the global data share")),
-            0x3d if offset < FIRST_SPECIAL_SWIZZLE => {
-                return Ok(Instruction::CrossLane(CrossLane::Swizzle { to, from: address, pattern: offset }));
-            }
+            0x3d => return Ok(Instruction::CrossLane(CrossLane::Swizzle { to, from: address, pattern: offset })),
             0x3e => return Ok(Instruction::CrossLane(CrossLane::Push { to, from, address, offset })),
             0x3f => return Ok(Instruction::CrossLane(CrossLane::Pull { to, from, address, offset })),
             0x0d | 0x4d => one(size, store(from)),
+            0x1d => one(4, store(from)),
+            0xb6 => one(4, load(to)),
             0x0e | 0x4e => two(1, [store(from), store(other)]),
             0x0f | 0x4f => two(64, [store(from), store(other)]),
             0x1e | 0x1f => one(1 << (opcode % 2), store(from)),
@@ -66,10 +66,11 @@ impl Decoder<'_> {
             _ => {
                 let operation = atomic(opcode).ok_or_else(|| unknown("DS", opcode))?;
                 let old_to = (opcode & RETURNS_OLD != 0).then_some(to);
-                one(size, Action::Atomic { operation, data: [from, other], old_to, always_flushes: false })
+                one(size, Action::Atomic { operation, data: [from, other], old_to, flushes_in_global: false })
             }
         };
-        Ok(Instruction::Access(Access { address: Address::Shared(address), first, second }))
+        let address = if matches!(opcode, 0x1d | 0xb6) { Address::SharedRow } else { Address::Shared(address) };
+        Ok(Instruction::Access(Access { address, first, then }))
     }
 }
 

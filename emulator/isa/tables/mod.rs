@@ -19,6 +19,8 @@ pub static SCALAR: Table<0x220> = Table::of(&[scalar::TWO_SOURCES, scalar::ONE_S
 pub static ATOMIC: Table<0x100> = Table::of(&[atomic::EVERYWHERE, atomic::SHARED_ONLY]);
 /// The integer operations that have the `clamp` bit set.
 pub static SATURATING: Table<0x400> = Table::of(&[integer::SATURATING, dot::SATURATING]);
+/// What gfx90a does otherwise than `VECTOR` says.
+pub static GFX90A: Table<0x400> = Table::of(&[dot::FLUSHING]);
 pub static VECTOR: Table<0x400> = Table::of(&[
     bits::COMMON,
     bits::RARE,

@@ -12,8 +12,8 @@ pub const TWO_SOURCES: &[Operation] = operations! { plain(_):
     0x05 s_subb_u32(a: u32, b: u32, borrow: Condition) -> (u32, bool) = super::integer::subtract_with_borrow(a, b, borrow);
     0x06 s_min_i32(a: i32, b: i32) -> (i32, bool) = (a.min(b), a < b);
     0x07 s_min_u32(a: u32, b: u32) -> (u32, bool) = (a.min(b), a < b);
-    0x08 s_max_i32(a: i32, b: i32) -> (i32, bool) = (a.max(b), a > b);
-    0x09 s_max_u32(a: u32, b: u32) -> (u32, bool) = (a.max(b), a > b);
+    0x08 s_max_i32(a: i32, b: i32) -> (i32, bool) = (a.max(b), a >= b);
+    0x09 s_max_u32(a: u32, b: u32) -> (u32, bool) = (a.max(b), a >= b);
     0x0a s_cselect_b32(a: u32, b: u32, scc: Condition) -> u32 = if scc { a } else { b };
     0x0b s_cselect_b64(a: u64, b: u64, scc: Condition) -> u64 = if scc { a } else { b };
     0x0c s_and_b32(a: u32, b: u32) -> NonZero<u32> = a & b;

@@ -7,7 +7,7 @@ use crate::isa::control::Control;
 use crate::isa::cross_lane::{CrossLane, Dpp};
 use crate::isa::operation::{Kind, MAX_SOURCES, Operation};
 use crate::isa::place::{Decoder, FIRST_VECTOR, LITERAL, Uniform};
-use crate::isa::tables::{SATURATING, VECTOR};
+use crate::isa::tables::{GFX90A, SATURATING, VECTOR};
 use crate::isa::wave::{ACCUMULATORS, VCC};
 use crate::isa::{Instruction, unknown};
 use crate::protocol::Gpu;
@@ -189,7 +189,7 @@ impl Decoder<'_> {
 
     fn arithmetic(&mut self, mut fields: Fields) -> Result<Instruction> {
         let sets_exec = fields.unfold(self.gpu);
-        let (operation, clamps) = find(fields.opcode, fields.clamps)?;
+        let (operation, clamps) = find(self.gpu, fields.opcode, fields.clamps)?;
         if fields.output_scale != 0 {
             return Err(unsupported!("an output modifier, which code without IEEE mode uses"));
         }
@@ -224,8 +224,9 @@ impl Decoder<'_> {
 }
 
 /// The operation, and whether its result is still to be clamped. An integer's is a different operation.
-pub fn find(opcode: u32, clamps: bool) -> Result<(&'static Operation, bool)> {
-    let operation = VECTOR.get(opcode).ok_or_else(|| unknown("VOP3", opcode))?;
+pub fn find(gpu: Gpu, opcode: u32, clamps: bool) -> Result<(&'static Operation, bool)> {
+    let its_own = if gpu == Gpu::Gfx90a { GFX90A.get(opcode) } else { None };
+    let operation = its_own.or(VECTOR.get(opcode)).ok_or_else(|| unknown("VOP3", opcode))?;
     match operation.result {
         // For a comparison, the bit only asks for exceptions.
         Kind::Absent => Ok((operation, false)),

@@ -8,12 +8,12 @@ use alloc::boxed::Box;
 use core::array;
 
 pub use self::modifiers::Part;
-use self::modifiers::{clamp, flush};
+use self::modifiers::{clamp, flush, quieten, saturate};
 pub use self::packed::Packed;
 use super::cross_lane::Dpp;
 use super::operation::{Inputs, Kind, MAX_SOURCES, Operation, Output};
 use super::place::Uniform;
-use super::wave::{EXEC, LANES, LAST_VECTOR, M0, Row, Wave, spread};
+use super::wave::{EXEC, LANES, LAST_VECTOR, M0, ModeBits, Row, Wave, spread};
 use crate::{field, flag};
 
 #[derive(Clone, Copy)]
@@ -83,6 +83,7 @@ struct Calculation {
     clamps: bool,
     /// Nothing is done to any source or to the result, which is the common case.
     is_plain: bool,
+    mode_bits: ModeBits,
 }
 
 #[derive(Clone)]
@@ -113,13 +114,13 @@ impl Staging {
 impl Calculation {
     fn new(operation: &'static Operation, sources: [Source; MAX_SOURCES], dpp: Option<Box<Dpp>>, clamps: bool) -> Self {
         let is_plain = !clamps && dpp.is_none() && !sources.iter().any(Source::is_modified);
-        Self { operation, sources, dpp, clamps, is_plain }
+        Self { operation, sources, dpp, clamps, is_plain, mode_bits: ModeBits::of(operation) }
     }
 
     /// Gives the lanes that are to be written.
     #[inline(always)]
     fn run(&self, wave: &Wave, staged: &mut [[Row; 2]; MAX_SOURCES], output: &mut Output) -> u64 {
-        if !(self.is_plain && wave.mode.keeps_all_denormals()) {
+        if !(self.is_plain && wave.mode.leaves_alone(self.mode_bits)) {
             return self.run_with_modifiers(wave, staged, output);
         }
         let ([a, b, c, d], [first, second, third, fourth]) = (&self.sources, staged);
@@ -131,10 +132,11 @@ impl Calculation {
     #[inline(always)]
     fn run_with_modifiers(&self, wave: &Wave, staged: &mut [[Row; 2]; MAX_SOURCES], output: &mut Output) -> u64 {
         let mut lanes = wave.exec();
+        let quietens = !wave.mode.is_ieee() && self.operation.chooses_a_float();
         let mut inputs: Inputs = [wave.rows(0); MAX_SOURCES];
         for (index, rows) in staged.iter_mut().enumerate() {
-            let (source, dpp) = (&self.sources[index], self.dpp.as_deref().filter(|_| index == 0));
-            if dpp.is_none() && !source.is_modified() && !wave.mode.flushes_source(source.kind) {
+            let (source, dpp) = (&self.sources[index], if index == 0 { self.dpp.as_deref() } else { None });
+            if dpp.is_none() && !quietens && !source.is_modified() && !wave.mode.flushes_source(source.kind) {
                 inputs[index] = source.rows(wave, rows);
                 continue;
             }
@@ -145,9 +147,17 @@ impl Calculation {
                 }
             }
             source.modify(rows, wave.mode);
+            if quietens {
+                quieten(rows, source.kind);
+            }
             inputs[index] = [&rows[0], &rows[1]];
         }
-        self.operation.run(&inputs, output);
+        if self.operation.result == Kind::F16 && wave.mode.saturates() {
+            self.operation.run_lane_by_lane(&inputs, output);
+            saturate(output);
+        } else {
+            self.operation.run(&inputs, output);
+        }
         if self.clamps {
             clamp(&mut output.rows, self.operation.result, wave.mode);
         }

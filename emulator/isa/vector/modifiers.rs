@@ -2,7 +2,7 @@
 
 use super::Source;
 use crate::isa::float::{half_from_f64, half_to_f64};
-use crate::isa::operation::Kind;
+use crate::isa::operation::{Half, Kind, Output, Product};
 use crate::isa::wave::{LANES, Mode, Row};
 
 /// A byte or a half of a register, or all of it.
@@ -39,6 +39,7 @@ impl Part {
     }
 
     /// Moves each value into this part. The rest of the register comes from `old`, if that is given.
+    #[inline(always)]
     pub fn insert(self, row: &mut Row, old: Option<&Row>) {
         for value in row.iter_mut() {
             *value = self.extend(*value) << self.first;
@@ -70,19 +71,41 @@ impl Source {
     }
 }
 
+#[inline(always)]
 fn widen(halves: &mut Row) {
     for value in halves {
         *value = (half_to_f64(*value as u16) as f32).to_bits();
     }
 }
 
-pub fn narrow(floats: &mut Row) {
+#[inline(always)]
+pub fn narrow(floats: &mut Row, mode: Mode) {
     for value in floats {
-        *value = half_from_f64(f32::from_bits(*value).into()).into();
+        let (half, overflowed) = Half::write(f32::from_bits(*value).into());
+        *value = half as u32 - u32::from(overflowed && mode.saturates());
+    }
+}
+
+/// The largest finite half lies just below infinity.
+pub fn saturate(output: &mut Output) {
+    for (half, overflowed) in output.rows[0].iter_mut().zip(output.flags) {
+        *half -= u32::from(overflowed);
+    }
+}
+
+pub fn quieten([low, high]: &mut [Row; 2], kind: Kind) {
+    for (low, high) in low.iter_mut().zip(high) {
+        match kind {
+            Kind::F16 if half_to_f64(*low as u16).is_nan() => *low |= 1 << 9,
+            Kind::F32 if f32::from_bits(*low).is_nan() => *low |= 1 << 22,
+            Kind::F64 if f64::from_bits(u64::from(*high) << 32 | u64::from(*low)).is_nan() => *high |= 1 << 19,
+            _ => {}
+        }
     }
 }
 
 /// Turns denormals into zeros.
+#[inline(always)]
 pub fn flush([low, high]: &mut [Row; 2], kind: Kind) {
     if kind == Kind::F64 {
         for lane in (0..LANES).filter(|&lane| high[lane] & 0x7ff0_0000 == 0) {

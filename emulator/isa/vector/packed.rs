@@ -87,7 +87,7 @@ impl Decoder<'_> {
     }
 
     fn one_half(&mut self, opcode: u32, fields: &Fields, choices: Choices) -> Result<Calculation> {
-        let (operation, clamps) = find(opcode, fields.clamps)?;
+        let (operation, clamps) = find(self.gpu, opcode, fields.clamps)?;
         let mut sources = [Source::ABSENT; MAX_SOURCES];
         for (index, &kind) in operation.sources.iter().enumerate() {
             let source = self.source(fields.codes[index], kind)?;
@@ -115,7 +115,7 @@ impl Decoder<'_> {
                 negated: flag(low.negated, bit),
             };
         }
-        let (operation, clamps) = find(FMA_F32, fields.clamps)?;
+        let (operation, clamps) = find(self.gpu, FMA_F32, fields.clamps)?;
         Ok(Calculation::new(operation, sources, None, clamps))
     }
 }
@@ -140,7 +140,7 @@ impl Packed {
             }
             Shape::Both(_) => wave.set_row(self.destination + 1, high, wave.exec()),
             Shape::Mixed(_, Some(part)) => {
-                narrow(low);
+                narrow(low, wave.mode);
                 part.insert(low, Some(&wave.vectors[self.destination]));
             }
             Shape::Mixed(_, None) => {}

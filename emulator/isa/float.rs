@@ -81,15 +81,21 @@ const HALF_SHIFT: u32 = 42;
 const HALF_REBIAS: u64 = (1023 - 15) << 10;
 pub const HALF_INFINITY: u16 = 0x7c00;
 
+/// From the low half of `bits`. It has no branch, so that a loop of it is vectorised.
+#[inline(always)]
+pub fn half_to_f32(bits: u32) -> f32 {
+    let magnitude = bits & 0x7fff;
+    let rebias = if magnitude >= HALF_INFINITY.into() { 255 - 31 } else { 127 - 15 };
+    let denormal = magnitude as i32 as f32 * f32::power_of_two(-24);
+    let unsigned = if magnitude < 0x400 { denormal.to_bits() } else { (magnitude << 13) + (rebias << 23) };
+    f32::from_bits(unsigned | (bits & 0x8000) << 16)
+}
+
+/// A signalling NaN stays one.
 #[inline(always)]
 pub fn half_to_f64(half: u16) -> f64 {
-    let magnitude = half & 0x7fff;
-    let bits = match magnitude {
-        ..0x400 => (f64::from(magnitude) * f64::power_of_two(-24)).to_bits(),
-        HALF_INFINITY.. => f64::INFINITE | u64::from(magnitude) << HALF_SHIFT,
-        _ => (u64::from(magnitude) + HALF_REBIAS) << HALF_SHIFT,
-    };
-    f64::from_bits(bits | u64::from(half >> 15) << 63)
+    let quiet = if half & 0x7e00 == HALF_INFINITY { f64::QUIET } else { 0 };
+    f64::from_bits(f64::from(half_to_f32(half.into())).to_bits() & !quiet)
 }
 
 /// Rounds to the nearest, and to even in a tie.

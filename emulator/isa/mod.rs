@@ -11,6 +11,8 @@ mod code;
 mod control;
 mod cross_lane;
 mod float;
+mod fp8;
+mod matrix;
 mod place;
 mod scalar;
 mod tables;
@@ -28,6 +30,7 @@ use self::access::{Access, ScalarAccess};
 use self::code::Code;
 use self::control::Control;
 use self::cross_lane::CrossLane;
+use self::matrix::{Factors, Matrix};
 use self::scalar::Scalar;
 use self::vector::{Packed, Staging, Vector};
 use crate::memory::{Local, Memory, Reach};
@@ -43,6 +46,7 @@ enum Instruction {
     Control(Control),
     Vector(Vector),
     Packed(Box<Packed>),
+    Matrix(Matrix),
     CrossLane(CrossLane),
     Access(Access),
     /// What could not be decoded is an error only once it is reached.
@@ -68,11 +72,12 @@ pub struct Interpreter {
     code: Code,
     reach: Reach,
     staging: Staging,
+    factors: Factors,
 }
 
 impl Interpreter {
     pub fn new(gpu: Gpu, memory: &'static Memory) -> Self {
-        Self { code: Code::new(gpu), reach: Reach::new(memory), staging: Staging::new() }
+        Self { code: Code::new(gpu), reach: Reach::new(memory), staging: Staging::new(), factors: Factors::new() }
     }
 
     /// Runs until the wave pauses, or has used up `budget` instructions.
@@ -100,6 +105,7 @@ impl Interpreter {
                     Instruction::ScalarAccess(access) => access.run(wave, &mut self.reach)?,
                     Instruction::Vector(vector) => vector.run(wave, &mut self.staging),
                     Instruction::Packed(packed) => packed.run(wave, &mut self.staging),
+                    Instruction::Matrix(matrix) => matrix.run(wave, &mut self.factors),
                     Instruction::CrossLane(cross_lane) => cross_lane.run(wave),
                     Instruction::Access(access) => access.run(wave, shared, &mut self.reach)?,
                     Instruction::Undecoded(stop) => return Err(stop.clone()),

@@ -1,7 +1,7 @@
 //! An operation is a row of a table: an opcode, typed operands, and what one lane computes from them.
 
 use super::float::{HALF_INFINITY, half_from_f64, half_to_f64};
-use super::wave::{LANES, Row};
+use super::wave::{LANES, Mode, Row};
 use crate::sys::Cpu;
 
 /// What the decoder must know of an operand: its width, how constants fit it, and where it is implied.
@@ -21,6 +21,7 @@ pub enum Kind {
     /// SCC for a scalar instruction, and the lane's bit of a mask for a vector one.
     Condition,
     LaneNumber,
+    Mode,
 }
 
 impl Kind {
@@ -108,6 +109,7 @@ types! {
     Raw64 as f64, Raw64, f64::from_bits;
     Condition as bool, Condition, |bits| bits as u32 != 0;
     LaneNumber as u32, LaneNumber, |bits| bits as u32;
+    Mode as Mode, Mode, |bits| Mode(bits as u32);
 }
 
 /// The flag goes to no register. It says that a finite value became infinite.

@@ -20,6 +20,7 @@ pub enum Uniform {
     Scc,
     VccIsZero,
     ExecIsZero,
+    Mode,
 }
 
 impl Wave {
@@ -29,6 +30,7 @@ impl Wave {
         match operand {
             Uniform::Register(register) => self.pair(register % 128),
             Uniform::Constant(value) => value,
+            Uniform::Mode => self.mode.bits().into(),
             Uniform::Scc => self.scc.into(),
             Uniform::VccIsZero => (self.pair(VCC) == 0).into(),
             Uniform::ExecIsZero => (self.exec() == 0).into(),

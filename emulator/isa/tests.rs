@@ -5,7 +5,6 @@
 //! start all is zero, and only lane 0 is active. Whatever a case does not list as changed must stay as it was.
 //! A case runs on gfx90a, unless it starts with `gfx942:`.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::process::Command;
 
@@ -13,13 +12,14 @@ use super::operation::Output;
 use super::wave::{ACCUMULATORS, LANES, M0, SPARE_VECTOR, VCC};
 use super::*;
 
-const CASES: [&str; 6] = [
+const CASES: [&str; 7] = [
     include_str!("cases/scalar.txt"),
     include_str!("cases/vector.txt"),
     include_str!("cases/float.txt"),
     include_str!("cases/lanes.txt"),
     include_str!("cases/memory.txt"),
     include_str!("cases/shared.txt"),
+    include_str!("cases/matrix.txt"),
 ];
 const CODE: u64 = 0x1000;
 const S_ENDPGM: u32 = 0xbf81_0000;
@@ -56,6 +56,17 @@ pub fn assemble_for(gpu: Gpu, programs: &[&str]) -> Vec<Vec<u8>> {
     let code: Vec<_> = lines.split_inclusive(|bytes| *bytes == S_ENDPGM.to_le_bytes()).map(<[_]>::concat).collect();
     assert_eq!(code.len(), programs.len());
     code
+}
+
+/// The name of each instruction. One that the GPU lacks has none, or that of its second word.
+pub fn disassemble(gpu: Gpu, instructions: &[Vec<u32>]) -> Vec<String> {
+    let spell = |words: &[u32]| format!("{:?}\n", words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>());
+    let input = instructions.iter().map(|words| spell(words) + &spell(&[S_ENDPGM])).collect();
+    let listing = String::from_utf8(llvm_mc(&[llvm_target(gpu), "-disassemble"], input).stdout).unwrap();
+    let name = |text: &str| text.split_whitespace().next().unwrap_or("").replace("_e64", "");
+    let names: Vec<_> = listing.replace(".text", "").split("s_endpgm").map(name).collect();
+    assert_eq!(names.len(), instructions.len() + 1);
+    names
 }
 
 fn cases(gpu: Gpu) -> Vec<[&'static str; 3]> {
@@ -164,22 +175,13 @@ fn every_row_has_the_opcode_that_llvm_gives_its_name() {
         Some(opcode) => (row.name, vec![0xd800_0000 | opcode << 17, 0]),
         None => (row.name, vec![0xdc00_8000 | row.opcode << 18, 0x7f_0000]),
     });
-    let rows: Vec<(&str, Vec<u32>)> = scalar.chain(vector).chain(atomic).collect();
-    let spell = |words: &[u32]| format!("{:?}\n", words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>());
-    let input: String = rows.iter().map(|(_, words)| spell(words) + &spell(&[S_ENDPGM])).collect();
-
-    let mut named = BTreeSet::new();
-    for target in Gpu::ALL.map(llvm_target) {
-        let listing = String::from_utf8(llvm_mc(&[target, "-disassemble"], input.clone()).stdout).unwrap();
-        for (index, text) in listing.replace(".text", "").split("s_endpgm").enumerate() {
-            named.extend(text.split_whitespace().next().map(|name| (index, name.replace("_e64", ""))));
-        }
-    }
-    let misnamed = rows.iter().enumerate().filter(|(index, (name, _))| !named.contains(&(*index, name.to_string())));
-    assert_eq!(misnamed.map(|(_, (name, _))| *name).collect::<Vec<_>>(), [""; 0]);
+    let (names, code): (Vec<&str>, Vec<Vec<u32>>) = scalar.chain(vector).chain(atomic).unzip();
+    let listings = Gpu::ALL.map(|gpu| disassemble(gpu, &code));
+    let misnamed = names.iter().enumerate().filter(|(index, name)| listings.iter().all(|all| all[*index] != **name));
+    assert_eq!(misnamed.map(|(_, name)| *name).collect::<Vec<_>>(), [""; 0]);
 }
 
-fn random(index: usize) -> u32 {
+pub fn random(index: usize) -> u32 {
     xxhash_rust::xxh64::xxh64(&index.to_le_bytes(), 0) as u32
 }
 
@@ -212,7 +214,7 @@ fn assert_stops(programs: &[(&str, &str)], kind: fn(String) -> Stop) {
 fn what_is_not_emulated_is_unsupported() {
     let programs = [
         ("v_cubeid_f32 v0, v1, v2, v3", "VOP3 opcode 0x1c4 (code 0x00,0x00,0xc4,0xd1,"),
-        ("v_mfma_f32_4x4x1f32 a[0:3], v0, v1, a[0:3]", "matrix"),
+        ("v_mfma_f32_16x16x4f32 a[0:3], v0, v1, a[0:3] cbsz:1", "CBSZ"),
         ("image_load v0, v[0:1], s[0:7] dmask:1", "image"),
         ("buffer_load_format_x v0, off, s[0:3], 0", "texture"),
         ("v_mul_f32_e64 v0, v1, v2 mul:2", "output modifier"),

@@ -129,7 +129,7 @@ impl ModeBits {
 
 /// The MODE register.
 #[derive(Clone, Copy)]
-pub struct Mode(u32);
+pub struct Mode(pub(super) u32);
 
 impl Mode {
     pub const IEEE: Self = Self(0x3f0);

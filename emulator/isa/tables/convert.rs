@@ -1,7 +1,9 @@
 //! Vector conversions. Like the GPU, Rust's `as` saturates and turns a NaN into zero.
 
 use crate::isa::float::half_towards_zero;
-use crate::isa::operation::{Half, Operation};
+use crate::isa::fp8::{BF8, FP8, narrow, widen};
+use crate::isa::operation::{Half, Operation, Raw32};
+use crate::isa::wave::Mode;
 use crate::sys::maths::{floor, rint};
 
 pub const COMMON: &[Operation] = operations! { vectorised(_):
@@ -11,6 +13,8 @@ pub const COMMON: &[Operation] = operations! { vectorised(_):
     0x146 v_cvt_f32_u32(a: u32) -> f32 = a as f32;
     0x147 v_cvt_u32_f32(a: f32) -> u32 = a as u32;
     0x148 v_cvt_i32_f32(a: f32) -> i32 = a as i32;
+    0x14a v_cvt_f16_f32(a: f32) -> Half = a.into();
+    0x14b v_cvt_f32_f16(a: Half) -> f32 = a as f32;
     0x14f v_cvt_f32_f64(a: f64) -> f32 = a as f32;
     0x150 v_cvt_f64_f32(a: f32) -> f64 = a.into();
     0x155 v_cvt_u32_f64(a: f64) -> u32 = a as u32;
@@ -18,8 +22,6 @@ pub const COMMON: &[Operation] = operations! { vectorised(_):
 };
 
 pub const RARE: &[Operation] = operations! { plain(_):
-    0x14a v_cvt_f16_f32(a: f32) -> Half = a.into();
-    0x14b v_cvt_f32_f16(a: Half) -> f32 = a as f32;
     0x14c v_cvt_rpi_i32_f32(a: f32) -> i32 = floor(f64::from(a) + 0.5) as i32;
     0x14d v_cvt_flr_i32_f32(a: f32) -> i32 = floor(a.into()) as i32;
     0x14e v_cvt_off_f32_i4(a: i32) -> f32 = (a << 28 >> 28) as f32 / 16.0;
@@ -42,6 +44,23 @@ pub const RARE: &[Operation] = operations! { plain(_):
     0x299 v_cvt_pknorm_i16_f16(a: Half, b: Half) -> u32 = pack([a, b].map(signed_norm));
     0x29a v_cvt_pknorm_u16_f16(a: Half, b: Half) -> u32 = pack([a, b].map(unsigned_norm));
 };
+
+pub const EIGHT_BITS: &[Operation] = operations! { plain(_):
+    0x194 v_cvt_f32_fp8(a: u32) -> f32 = widen::<FP8>(a);
+    0x195 v_cvt_f32_bf8(a: u32) -> f32 = widen::<BF8>(a);
+    0x196 v_cvt_pk_f32_fp8(a: u32) -> u64 = pack_floats([a, a >> 8].map(widen::<FP8>));
+    0x197 v_cvt_pk_f32_bf8(a: u32) -> u64 = pack_floats([a, a >> 8].map(widen::<BF8>));
+    0x2a2 v_cvt_pk_fp8_f32(a: Raw32, b: Raw32, mode: Mode) -> u16 =
+        u16::from_le_bytes([a, b].map(|value| narrow::<FP8>(value, None, mode) as u8));
+    0x2a3 v_cvt_pk_bf8_f32(a: Raw32, b: Raw32, mode: Mode) -> u16 =
+        u16::from_le_bytes([a, b].map(|value| narrow::<BF8>(value, None, mode) as u8));
+    0x2a4 v_cvt_sr_fp8_f32(a: Raw32, random: u32, mode: Mode) -> u32 = narrow::<FP8>(a, Some(random), mode);
+    0x2a5 v_cvt_sr_bf8_f32(a: Raw32, random: u32, mode: Mode) -> u32 = narrow::<BF8>(a, Some(random), mode);
+};
+
+fn pack_floats([low, high]: [f32; 2]) -> u64 {
+    u64::from(low.to_bits()) | u64::from(high.to_bits()) << 32
+}
 
 fn pack([low, high]: [u16; 2]) -> u32 {
     u32::from(low) | u32::from(high) << 16

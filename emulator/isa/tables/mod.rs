@@ -9,6 +9,7 @@ mod dot;
 mod float;
 mod half;
 mod integer;
+pub mod matrix;
 mod scalar;
 
 use super::operation::Operation;
@@ -26,6 +27,7 @@ pub static VECTOR: Table<0x400> = Table::of(&[
     bits::RARE,
     compare::COMPARISONS,
     convert::COMMON,
+    convert::EIGHT_BITS,
     convert::RARE,
     division::DIVISION,
     division::HALF_DIVISION,

@@ -170,7 +170,11 @@ impl Decoder<'_> {
         let register = a.checked_sub(FIRST_VECTOR).map(|register| register as usize);
         let cross_lane = match (fields.opcode, register) {
             (0x140 | 0x175, _) => return Ok(Instruction::Control(Control::Nothing)),
-            (0x194..=0x197 | 0x2a2..=0x2a5, _) => return Err(unsupported!("8-bit floating point")),
+            // Rounding by chance gives one byte, in the place that two bits choose.
+            (0x2a4 | 0x2a5, _) => {
+                fields.result_part = Some((Part::new(8 * (fields.high_halves >> 2), 8, false), true));
+                return self.arithmetic(fields);
+            }
             (0x142, Some(from)) => CrossLane::Read { to: to % 128, from, lane: None },
             (0x191, Some(from)) => CrossLane::Swap(to, from),
             (0x289, Some(from)) => CrossLane::Read { to: to % 128, from, lane: Some(self.uniform(b, Kind::Int32)?) },
@@ -215,6 +219,7 @@ impl Decoder<'_> {
     pub(super) fn source(&mut self, code: u32, kind: Kind) -> Result<Source> {
         let place = match (kind, code.checked_sub(FIRST_VECTOR)) {
             (Kind::LaneNumber, _) => Place::LaneNumber,
+            (Kind::Mode, _) => Place::Uniform(Uniform::Mode),
             (Kind::Condition, _) => Place::Mask(self.uniform(code, Kind::Int64)?),
             (_, Some(register)) => Place::Register(register as usize),
             (_, None) => Place::Uniform(self.uniform(code, kind)?),

@@ -1,7 +1,7 @@
 //! What an instruction may do to its sources and its result, besides the operation itself.
 
 use super::Source;
-use crate::isa::float::{half_from_f64, half_to_f64};
+use crate::isa::float::{half_from_f64, half_to_f32, half_to_f64};
 use crate::isa::operation::{Half, Kind, Output, Product};
 use crate::isa::wave::{LANES, Mode, Row};
 
@@ -74,7 +74,7 @@ impl Source {
 #[inline(always)]
 fn widen(halves: &mut Row) {
     for value in halves {
-        *value = (half_to_f64(*value as u16) as f32).to_bits();
+        *value = half_to_f32(*value).to_bits();
     }
 }
 

@@ -70,7 +70,7 @@ impl Decoder<'_> {
                 }
                 return self.vector(fields);
             }
-            0x3e.. => return Err(unsupported!("a matrix instruction (MFMA)")),
+            0x3e.. => return self.matrix(word, second),
             _ => return Err(unknown("VOP3P", opcode)),
         };
         Ok(Instruction::Packed(Box::new(Packed { destination: fields.destination, shape })))

@@ -2,6 +2,7 @@
 
 mod answers;
 mod command;
+mod numbers;
 mod runtime;
 
 use std::path::Path;

@@ -19,7 +19,7 @@ const STOPPING: [(&str, i32, &[&str]); 6] = [
     ("host-pointer", 70, &["as a host pointer is"]),
     ("overrun-shared", 70, &["thread (32, 0, 0): it wrote 4 bytes at offset 256 of the block's shared memory"]),
     ("ipc", 77, &["not emulated: sharing GPU memory"]),
-    ("matrix", 77, &["not emulated: a matrix instruction", "in kernel `multiply_matrices(float*)`"]),
+    ("rounding", 77, &["not emulated: rounding other than to the nearest", "in kernel `round_down()`"]),
 ];
 
 fn runs_each_case(root: Option<&str>, target: &str, flags: &str) {

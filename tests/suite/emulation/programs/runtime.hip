@@ -109,10 +109,7 @@ __global__ void overrun_shared(int *out, int stride) {
   __syncthreads();
   *out = tile[stride];
 }
-__global__ void multiply_matrices(float *out) {
-  typedef float four __attribute__((ext_vector_type(4)));
-  *out = __builtin_amdgcn_mfma_f32_16x16x4f32(out[1], out[2], four{}, 0, 0, 0)[0];
-}
+__global__ void round_down() { asm volatile("s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 2), 2"); }
 
 void count(unsigned limit) {
   Buffer<unsigned> counter(1);
@@ -136,7 +133,7 @@ int main(int argc, char **argv) {
       {"host-pointer", [] { static int values[COUNT]; add_to(values, 0); }},
       {"overrun-shared", [] { overrun_shared<<<1, 64>>>(Buffer<int>(1).data, 2); }},
       {"ipc", [] { hipIpcMemHandle_t handle; HIP(hipIpcGetMemHandle(&handle, Buffer<int>(1).data)); }},
-      {"matrix", [] { multiply_matrices<<<1, 64>>>(Buffer<float>(3).data); }},
+      {"rounding", [] { round_down<<<1, 64>>>(); }},
   };
   for (int i = 1; i < argc; i++) {
     cases.at(argv[i])();

@@ -12,12 +12,12 @@ use crate::settings::selftest::{Launcher, Seconds};
 
 #[derive(Debug, Args)]
 #[command(after_help = "\
-Exit status: 0 passed, 1 failed, 77 no fault was found but no kernel ran to its end.
+Exit status: 0 passed, 1 failed, 77 no fault was found but the test is incomplete.
 
 Examples:
   rocmenv selftest 6.2 --arch gfx90a --launcher 'srun -A proj -p dev --gpus=1'
   rocmenv selftest 6.2 --launcher 'clush -w n[001-200]' --expect-nodes 200 --expect-gpus 8
-  rocmenv selftest 6.2 --device gpu --prebuilt /var/cache/rocmenv")]
+  rocmenv selftest 6.2 --brief --expect-gpus 8 --prebuilt /var/cache/rocmenv")]
 pub struct Selftest {
     #[arg(help = format!("{ABOUT_STACK} [default: the shell as it stands, else as `activate` chooses]"))]
     pub stack: Option<OsString>,
@@ -47,6 +47,9 @@ pub struct Selftest {
     /// Print JSON
     #[arg(long)]
     pub json: bool,
+    /// Print one line with the verdict and its cause, for a health check; only a fault of the node exits with 1
+    #[arg(long, conflicts_with = "json")]
+    pub brief: bool,
     /// Also write JUnit XML to this file
     #[arg(long, value_name = "FILE")]
     pub junit: Option<PathBuf>,

@@ -48,7 +48,7 @@ impl Cause {
         match kind {
             Kind::DamagedStack | Kind::MixedStacks | Kind::MissingLibrary | Kind::NoStack => Self::Stack,
             Kind::Driver | Kind::DeviceAccess => Self::Gpu,
-            Kind::DeviceMask | Kind::GpuTarget | Kind::Tmpdir => Self::Setup,
+            Kind::DeviceMask | Kind::GpuTarget | Kind::Tmpdir | Kind::HostCxx => Self::Setup,
             _ => Self::Runtime,
         }
     }

@@ -62,7 +62,7 @@ impl Kernel<'_> {
     pub fn run(&self, setup: &Setup, runs_on: &RunsOn) -> StageResult<KernelRun> {
         let start = Instant::now();
         let emulator = match runs_on {
-            RunsOn::Emulator => Some(setup.emulator("selftest", self.targets)?),
+            RunsOn::Emulator => Some(setup.emulator(self.targets)?),
             RunsOn::Gpus(_) => None,
         };
         let copy = workdir::copy_without_spaces(self.program, &setup.env);
@@ -151,8 +151,6 @@ impl Attempt<'_> {
             because(cause)
                 .hint("the compiler, the runtime or the device corrupts code or data")
                 .because(Cause::WrongValues)
-        } else if matches!(finished.end, End::TimedOut(_)) {
-            self.setup.failure(finished).because(Cause::Hung)
         } else if !matches!(finished.end, End::Exited(_)) {
             self.setup.failure(finished)
         } else if transcript.count == Some(0) {

@@ -20,6 +20,7 @@ mod workdir;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+pub use cause::Cause;
 pub use device::Device;
 pub use nodes::{ExpectedNodes, serve};
 pub use report::{NodeReport, Report, Stage, StageName, StageStatus, Verdict};
@@ -28,14 +29,16 @@ use crate::activation::undo::State;
 use crate::activation::{self, Activation};
 use crate::base::error::Result;
 use crate::base::host::Host;
+use crate::base::interrupt;
 use crate::checks;
 use crate::discover::select::Selection;
 use crate::settings::Settings;
 use crate::settings::selftest::{Launcher, Seconds};
 use crate::stack::target::Target;
 use nodes::OnWait;
-use process::interrupt;
+use process::limits;
 use recorder::Recorder;
+use report::Outcome;
 use setup::Setup;
 
 #[derive(Clone, Debug, Default)]
@@ -75,12 +78,13 @@ pub fn run(
     };
     let timeout = settings.selftest.timeout(options.timeout);
 
+    limits::loosen_umask();
     Ok(interrupt::deferred(|| {
         let mut recorder = Recorder::new(options.full, on_stage);
         let mut folder = match workdir::create(options, host, settings) {
             Ok(folder) => folder,
             Err(finding) => {
-                recorder.record(StageName::Environment, Err(finding.into()));
+                recorder.record(StageName::Environment, Ok(Outcome::from(finding).not_set_up()));
                 return Report { warnings, ..recorder.finish(stack) };
             }
         };

@@ -4,8 +4,9 @@ use std::time::{Duration, Instant};
 
 use super::full;
 use super::nodes::JobEnd;
-use super::process::{interrupt, limits};
+use super::process::limits;
 use super::report::{NodeReport, Outcome, RanOn, Report, Stage, StageName, StageResult, StageStatus};
+use crate::base::interrupt;
 use crate::stack::Stack;
 use crate::stack::target::Target;
 
@@ -73,7 +74,7 @@ impl<'a> Recorder<'a> {
                 return;
             }
             let has_failed = self.stages.iter().any(|stage| stage.outcome.has_failed());
-            let reason = if has_failed { "an earlier stage failed" } else { "an earlier stage met a limit" };
+            let reason = if has_failed { "an earlier stage failed" } else { "an earlier stage could not be done" };
             self.push(name, Outcome::skipped(reason), Duration::ZERO);
         }
     }

@@ -8,7 +8,7 @@ use super::cause::Cause;
 use super::nodes::JobEnd;
 use crate::base::error::{Error, Status};
 use crate::base::json::display_as_in_json;
-use crate::checks::{Finding, Kind};
+use crate::checks::{Finding, Kind, Severity};
 use crate::stack::target::Target;
 
 #[derive(Clone, Debug, Serialize)]
@@ -154,6 +154,13 @@ impl Outcome {
         Self { cause: Some(cause), ..self }
     }
 
+    /// A failure that says nothing against the stack or the node.
+    #[must_use]
+    pub fn not_set_up(mut self) -> Self {
+        self.findings.iter_mut().for_each(|finding| finding.severity = Severity::Warning);
+        Self { status: StageStatus::Skipped, ..self.because(Cause::Setup) }
+    }
+
     /// The first error among the findings fails a stage that had not failed.
     #[must_use]
     pub fn with(mut self, findings: impl IntoIterator<Item = Finding>) -> Self {
@@ -174,6 +181,11 @@ impl Outcome {
 
     pub fn met_a_limit(&self) -> bool {
         self.status == StageStatus::Skipped && self.findings.iter().any(|finding| finding.kind == Kind::Limit)
+    }
+
+    /// Whether it leaves the test incomplete, as a stage that merely does not apply does not.
+    fn stops_the_test(&self) -> bool {
+        self.met_a_limit() || (self.status == StageStatus::Skipped && self.cause == Some(Cause::Setup))
     }
 
     /// What this says of the node on which it came about.
@@ -236,13 +248,31 @@ impl Report {
             kept: None,
         }
     }
+
+    /// The cause of the verdict, and its detail.
+    pub fn cause(&self) -> (Cause, &str) {
+        let first = |fits: fn(&Stage) -> bool| self.stages.iter().find(|stage| fits(stage));
+        let stage = first(|stage| stage.outcome.has_failed())
+            .or(first(|stage| stage.outcome.stops_the_test()))
+            .or(first(|stage| stage.name == StageName::Run));
+        let Some(Stage { name, outcome, .. }) = stage else { return (Cause::Setup, &self.summary) };
+        let worst_node = self.nodes.iter().map(|node| node.cause).max();
+        let cause = match (name, outcome.cause()) {
+            (StageName::Run, Cause::None) => Cause::None,
+            (StageName::Run, own) if self.job.is_none() && worst_node.is_none() => own,
+            (StageName::Run, _) => worst_node.filter(|&worst| worst != Cause::None).unwrap_or(Cause::NoAnswer),
+            (_, Cause::Runtime) => Cause::Stack,
+            (_, cause) => cause,
+        };
+        (cause, &outcome.detail)
+    }
 }
 
 fn conclusion(stages: &[Stage]) -> (Verdict, String) {
     if let Some(stage) = stages.iter().find(|stage| stage.outcome.has_failed()) {
         return (Verdict::Failed, format!("failed at {}: {}", stage.name, stage.outcome.detail));
     }
-    if let Some(stage) = stages.iter().find(|stage| stage.outcome.met_a_limit()) {
+    if let Some(stage) = stages.iter().find(|stage| stage.outcome.stops_the_test()) {
         return (Verdict::NotRun, format!("stopped at {}: {}", stage.name, stage.outcome.detail));
     }
     let outcome = |name| stages.iter().find(|stage| stage.name == name).map(|stage| &stage.outcome);

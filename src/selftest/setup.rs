@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use super::cause::Cause;
 use super::process::{End, Finished, child};
 use super::report::{Outcome, StageResult};
 use super::{diagnosis, workdir};
@@ -65,7 +66,7 @@ impl Setup<'_> {
     }
 
     /// An emulated GPU for a program that was built for `targets`.
-    pub fn emulator(&self, _name: &str, targets: &[Target]) -> StageResult<Emulator> {
+    pub fn emulator(&self, targets: &[Target]) -> StageResult<Emulator> {
         let options =
             emulation::Options { gpu: emulation::gpu_for(targets), instruction_limit: Some(emulation::SELFTEST_LIMIT) };
         Ok(Emulator::install([self.dir.to_owned()].into_iter().chain(private::places(self.host)), options)?)
@@ -73,7 +74,7 @@ impl Setup<'_> {
 
     /// For a kept work directory: `sh emulate COMMAND...` gives any command the emulated GPU, and changes nothing else.
     pub fn write_emulate_script(&self, targets: &[Target]) -> StageResult<()> {
-        let emulator = self.emulator("", targets)?;
+        let emulator = self.emulator(targets)?;
         let script = [Shell::Sh.render(&emulator.changes(&self.env))?.as_slice(), b"\nexec \"$@\"\n"].concat();
         emulator.keep();
         let path = self.dir.join("emulate");
@@ -93,7 +94,7 @@ impl Setup<'_> {
     pub fn failure(&self, finished: &Finished) -> Outcome {
         let outcome = Outcome { log: Some(finished.log()), ..Outcome::failed(finished.describe()) };
         match finished.end {
-            End::TimedOut(_) => outcome.hint("if the machine is only slow, raise --timeout"),
+            End::TimedOut(_) => outcome.hint("if the machine is only slow, raise --timeout").because(Cause::Hung),
             _ => outcome.with(diagnosis::of_output(self, &finished.output())),
         }
     }

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use super::build::prebuilt::Prebuilt;
 use super::build::{Build, Compiler, Program};
+use super::cause::Cause;
 use super::device::{self, RunsOn};
 use super::kernel::Kernel;
 use super::nodes::{self, Launch, NodesRun, OnWait};
@@ -15,7 +16,7 @@ use super::report::{Outcome, RanOn, StageName, StageResult};
 use super::setup::Setup;
 use super::{Device, Options, diagnosis, full, inspect};
 use crate::activation::compiler::behind;
-use crate::checks::Kind;
+use crate::checks::{Finding, Kind, Severity};
 use crate::evidence::gpu::Node;
 use crate::stack::target::Target;
 
@@ -35,6 +36,8 @@ struct Tools<'a> {
     /// `None` when the programs are built already.
     compiler: Option<Compiler>,
     launch: Option<Launch<'a>>,
+    /// Why the folder of `--prebuilt` cannot get the build that it lacks.
+    stale_folder: Option<Finding>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -62,7 +65,7 @@ pub fn perform(setup: &Setup, options: &Options, arch: &[Target], on_wait: OnWai
 
     let Some(tools) = stages.environment(on_wait, recorder) else { return };
     let inspected = match &tools.compiler {
-        Some(compiler) => stages.build(compiler, recorder),
+        Some(compiler) => stages.build(compiler, tools.stale_folder.is_none(), recorder),
         None => stages.reuse(recorder),
     };
     match inspected {
@@ -83,9 +86,14 @@ pub fn perform(setup: &Setup, options: &Options, arch: &[Target], on_wait: OnWai
 impl<'a> Stages<'a> {
     /// `None` if there is no use in going on.
     fn environment(&self, on_wait: OnWait, recorder: &mut Recorder) -> Option<Tools<'a>> {
-        let tools = self.tools(on_wait);
-        let will_build = tools.as_ref().map_or(true, |tools| tools.compiler.is_some());
-        let findings = diagnosis::of_environment(self.setup, self.node, will_build);
+        let mut findings = diagnosis::of_environment(self.setup, self.node, true);
+        let lacks_cxx = |finding: &Finding| finding.kind == Kind::HostCxx && finding.is_error();
+        let no_cxx = findings.iter().find(|finding| lacks_cxx(finding)).cloned();
+        let tools = self.tools(on_wait, no_cxx);
+        // A compute node need not have a host compiler.
+        if self.is_health_check() || matches!(tools, Ok(Tools { compiler: None, .. })) {
+            findings.iter_mut().filter(|finding| lacks_cxx(finding)).for_each(|it| it.severity = Severity::Warning);
+        }
         // What a compiler makes of a damaged stack only misleads.
         if let Some(damage) = findings.iter().find(|finding| finding.kind == Kind::DamagedStack && finding.is_error()) {
             let damage = Outcome::from(damage.clone());
@@ -102,31 +110,58 @@ impl<'a> Stages<'a> {
             Ok(_) => Outcome::passed(state),
             Err(failure) => failure.clone(),
         };
+        findings.extend(tools.iter().filter_map(|tools| tools.stale_folder.clone()));
         recorder.record(StageName::Environment, Ok(outcome.with(findings)));
         tools.ok()
     }
 
-    fn tools(&self, on_wait: OnWait) -> StageResult<Tools<'a>> {
+    /// Whether the point is to test a node with a kept build, and not to make one.
+    fn is_health_check(&self) -> bool {
+        self.prebuilt.is_some() && self.options.device != Device::None
+    }
+
+    /// `no_cxx` says why nothing can be compiled here, if that is so.
+    fn tools(&self, on_wait: OnWait, no_cxx: Option<Finding>) -> StageResult<Tools<'a>> {
         let Self { setup, options, .. } = *self;
-        let mut is_built = self.prebuilt.is_some();
+        let (mut is_built, mut stale_folder) = (self.prebuilt.is_some(), None);
         if let Some(prebuilt) = &self.prebuilt {
-            for program in &self.programs {
-                if !prebuilt.fetch(program)? {
-                    is_built = false;
-                    prebuilt.prepare(program)?;
+            for program in self.programs.iter().filter(|program| !prebuilt.fetch(program)) {
+                let unwritable = prebuilt.prepare(program).err();
+                if let Some(error) = &unwritable
+                    && !self.is_health_check()
+                {
+                    return Err(error.clone().into());
                 }
+                let obstacle = unwritable.map(|error| Finding::of_error(Kind::StaleBuild, error)).or(no_cxx.clone());
+                is_built &= self.is_health_check() && obstacle.is_some() && prebuilt.fetch_earlier(program);
+                stale_folder = obstacle.map(|finding| Finding { severity: Severity::Warning, ..finding });
             }
+        }
+        if !is_built
+            && self.is_health_check()
+            && let Some(no_cxx) = no_cxx
+        {
+            return Err(Outcome::from(no_cxx).not_set_up());
         }
         let queue_timeout = setup.settings.selftest.queue_timeout(options.queue_timeout);
         let launch = options.launcher.as_ref().map(|launcher| Launch::new(setup, launcher, queue_timeout, on_wait));
-        Ok(Tools { compiler: if is_built { None } else { Some(Compiler::find(setup)?) }, launch: launch.transpose()? })
+        Ok(Tools {
+            compiler: if is_built { None } else { Some(Compiler::find(setup)?) },
+            launch: launch.transpose()?,
+            stale_folder,
+        })
     }
 
-    fn build(&self, compiler: &Compiler, recorder: &mut Recorder) -> Inspected {
+    fn build(&self, compiler: &Compiler, may_store: bool, recorder: &mut Recorder) -> Inspected {
         let (setup, targets) = (self.setup, self.programs[0].targets);
         let mut builds: Vec<Build> = Vec::new();
         threads::for_each(&self.programs, |program| compiler.build(setup, program), |_, build| builds.push(build));
         let failure = builds.iter().find_map(|build| build.program.clone().err());
+        // A health check's time is short, and its node may be no place to build.
+        let failure = failure.map(|failure| match failure.cause() {
+            Cause::Hung | Cause::Setup if self.is_health_check() => failure.not_set_up(),
+            _ => failure,
+        });
         let built = Outcome::passed(format!("built for {}", Target::join(targets, ", ")));
         recorder.record(StageName::Compile, failure.clone().map_or(Ok(built), Err));
         if failure.iter().flat_map(|failure| &failure.findings).any(|finding| finding.kind == Kind::DamagedStack) {
@@ -139,10 +174,13 @@ impl<'a> Stages<'a> {
         let mut inspected = inspect::targets(&setup.dir.join(self.programs[0].name), targets);
         let is_sound = inspected.is_ok() && recorder.has_passed(StageName::Files);
         if is_sound
+            && may_store
             && let Some(prebuilt) = &self.prebuilt
             && let Err(error) = self.programs.iter().try_for_each(|program| prebuilt.store(program))
         {
-            inspected = Err(error.into());
+            let unstored = Finding::of_error(Kind::StaleBuild, error);
+            let severity = if self.is_health_check() { Severity::Warning } else { Severity::Error };
+            inspected = inspected.map(|outcome| outcome.with([Finding { severity, ..unstored }]));
         }
         recorder.record(StageName::Targets, inspected);
         if is_sound { Inspected::Sound } else { Inspected::Wrong }

@@ -38,6 +38,10 @@ pub fn run(args: &Selftest, host: &Host) -> Result<Status> {
         Ok(reports) => reports,
         Err(error) => {
             write_junit(args, || junit::of_error(&error)).unwrap_or_else(|unwritten| ui::error(&unwritten));
+            if args.brief && error.status != Status::Usage {
+                ui::report(&text::brief_error(&error))?;
+                return Ok(error.status);
+            }
             return Err(error);
         }
     };
@@ -45,20 +49,26 @@ pub fn run(args: &Selftest, host: &Host) -> Result<Status> {
     let verdicts: String = reports.iter().map(text::verdict).collect();
     let printed = match (args.json, args.all) {
         (true, _) => json::document(&Document { results: &reports }).and_then(|document| ui::data(&document)),
+        (false, _) if args.brief => ui::report(&reports.iter().map(text::brief).collect::<String>()),
         (false, true) => ui::report(&format!("{}\n{verdicts}", text::table(&reports))),
         (false, false) => ui::report(&verdicts),
     };
     // The file is written even when stdout cannot be.
     write_junit(args, || junit::of_reports(&reports, args.launcher.is_some()))?;
     printed?;
-    Ok(reports.iter().map(|report| report.verdict).max().unwrap_or(Verdict::NotRun).into())
+    let verdict = |report: &Report| if args.brief { text::brief_verdict(report) } else { report.verdict };
+    Ok(reports.iter().map(verdict).max().unwrap_or(Verdict::NotRun).into())
 }
 
 fn test_stacks(args: &Selftest, host: &Host) -> Result<Vec<Report>> {
-    let settings = Settings::load(host)?;
+    // One slip in a shared file must not fail every node.
+    let settings = Settings::load(host).map_err(|error| Error { status: Status::NotRun, ..error })?;
     let options = options(args, &settings)?;
     // The stages are the data, unless a table or JSON is.
     let show = |text: &str| {
+        if args.brief {
+            return;
+        }
         if args.json || args.all {
             ui::progress(text.trim_end());
         } else {
@@ -76,7 +86,9 @@ fn test_stacks(args: &Selftest, host: &Host) -> Result<Vec<Report>> {
         let on_wait = |line: &str| ui::progress(&format!("  {}", ui::plain(line)));
         let report =
             selftest::run(selection, &options, host, &settings, &mut |stage| show(&text::stage(stage)), on_wait)?;
-        ui::warn_all(&report.warnings);
+        if !args.brief {
+            ui::warn_all(&report.warnings);
+        }
         if let Some(dir) = &report.kept {
             ui::progress(&format!("kept {}", ui::plain(dir.display())));
         }

@@ -2,8 +2,9 @@
 
 use anstyle::Style;
 
+use crate::base::error::{Error, Status};
 use crate::checks::Finding;
-use crate::selftest::{NodeReport, Report, Stage, StageStatus, Verdict};
+use crate::selftest::{Cause, NodeReport, Report, Stage, StageStatus, Verdict};
 use crate::ui::{self, BAD, CAUTION, FAINT, GOOD};
 
 const INDENT: &str = "      ";
@@ -24,7 +25,7 @@ pub fn stage(stage: &Stage) -> String {
 }
 
 pub fn node(node: &NodeReport) -> String {
-    let mut text = format!("{} {}: {}\n", node.host, node.verdict, ui::plain(&node.detail));
+    let mut text = format!("{} {} ({}): {}\n", node.host, node.verdict, node.cause, ui::plain(&node.detail));
     for (name, value) in [("driver", &node.driver), ("firmware", &node.firmware)] {
         text.extend(value.iter().map(|value| format!("{INDENT}{name}: {}\n", ui::plain(value))));
     }
@@ -45,6 +46,28 @@ fn causes(findings: &[Finding], detail: &str) -> String {
 
 pub fn verdict(report: &Report) -> String {
     format!("ROCm {}: {}\n", ui::plain(&report.stack), ui::paint(verdict_style(report.verdict), &report.summary))
+}
+
+/// As in `ROCm 6.2.4 failed (gpu): only 7 of 8 GPUs answered`, which can be a node's drain reason.
+pub fn brief(report: &Report) -> String {
+    let (cause, detail) = report.cause();
+    let cause = if cause == Cause::None { String::new() } else { format!(" ({cause})") };
+    one_line(&format!("ROCm {} {}{cause}: {detail}", report.stack, brief_verdict(report)))
+}
+
+/// For a test that could not start.
+pub fn brief_error(error: &Error) -> String {
+    let cause = if error.status == Status::NotRun { Cause::Setup } else { Cause::Stack };
+    one_line(&format!("ROCm {} ({cause}): {}", cause.verdict(), error.message))
+}
+
+/// A health check drains its node on a failure, so without a launcher only a cause on that node is one.
+pub fn brief_verdict(report: &Report) -> Verdict {
+    if report.job.is_some() { report.verdict } else { report.cause().0.verdict() }
+}
+
+fn one_line(text: &str) -> String {
+    ui::plain(Vec::from_iter(text.split_whitespace()).join(" ")) + "\n"
 }
 
 /// Stacks by stages.

@@ -2,6 +2,7 @@
 //!
 //! A build is one file that appears in one step and never changes, so there is nothing to lock.
 
+use std::cmp::Reverse;
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
@@ -14,6 +15,7 @@ use super::Program;
 use crate::activation;
 use crate::base::error::{Error, Result};
 use crate::base::{digest, files};
+use crate::checks::Finding;
 use crate::selftest::setup::Setup;
 use crate::selftest::{inspect, workdir};
 use crate::stack::target::Target;
@@ -22,6 +24,7 @@ use crate::stack::{Component, Stack};
 const SIZE_LIMIT: u64 = 64 << 20;
 /// A stored build ends with a digest of the rest, which the loader passes over.
 const DIGEST_LENGTH: usize = 16;
+const MOST_EARLIER_BUILDS: usize = 8;
 /// What hipcc and clang start, from their own folders.
 const HIPCC_PARTS: [&str; 2] = ["hipcc.bin", "hipcc.pl"];
 const CLANG_TOOLS: [&str; 5] = ["lld", "ld.lld", "clang-offload-bundler", "clang-linker-wrapper", "llvm-link"];
@@ -34,18 +37,39 @@ pub struct Prebuilt<'a> {
 
 impl Prebuilt<'_> {
     /// Copies the build into the work directory, and says whether there was one. A damaged one counts as none.
-    pub fn fetch(&self, program: &Program) -> Result<bool> {
-        let stored = self.path(program);
-        let Some(bytes) = whole(&stored) else { return Ok(false) };
-        self.refuse_a_strangers(&stored)?;
+    pub fn fetch(&self, program: &Program) -> bool {
+        self.copy(&self.path(program), program)
+    }
+
+    /// As [`Self::fetch`], for the newest build that an earlier compiler or rocmenv made for this release and these
+    /// targets. It tests a node as well as a new one would.
+    pub fn fetch_earlier(&self, program: &Program) -> bool {
+        let start = self.name_without_digest(program);
+        let is_one = |path: &PathBuf| {
+            path.file_name().and_then(|name| name.to_str()?.strip_prefix(&start)).is_some_and(digest::is_one)
+        };
+        let mut builds = Vec::from_iter(files::children(self.folder).into_iter().filter(is_one));
+        builds.sort_by_cached_key(|build| Reverse(build.metadata().map_or(0, |file| file.mtime())));
+        // Its run path may name another stack of the same release.
+        let loads_this_stack = || {
+            let findings = inspect::libraries(self.setup, &self.setup.dir.join(program.name));
+            findings.is_ok_and(|findings| !findings.iter().any(Finding::is_error))
+        };
+        builds.iter().take(MOST_EARLIER_BUILDS).any(|build| self.copy(build, program) && loads_this_stack())
+    }
+
+    fn copy(&self, stored: &Path, program: &Program) -> bool {
         let copy = self.setup.dir.join(program.name);
-        let write = fs::write(&copy, bytes).and_then(|()| fs::set_permissions(&copy, Permissions::from_mode(0o755)));
-        write.map_err(|cause| Error::at("write", &copy, cause))?;
-        Ok(inspect::targets(&copy, program.targets).is_ok())
+        let write =
+            |bytes| fs::write(&copy, bytes).and_then(|()| fs::set_permissions(&copy, Permissions::from_mode(0o755)));
+        self.refuse_a_strangers(stored).is_ok()
+            && whole(stored).is_some_and(|bytes| write(bytes).is_ok())
+            && inspect::targets(&copy, program.targets).is_ok()
     }
 
     /// Makes the folder, so that one that cannot be used is named before anything is built.
     pub fn prepare(&self, program: &Program) -> Result<()> {
+        self.refuse_a_strangers(&self.path(program))?;
         let made = make_folder_for_all(self.folder).and_then(|()| self.temporary_file());
         made.map(drop).map_err(|cause| self.cannot_store(program, &cause))
     }
@@ -62,7 +86,7 @@ impl Prebuilt<'_> {
             return Error::new(message).hint("run this once as a user who may write to that folder");
         }
         Error::at("keep the build in", self.folder, cause.kind())
-            .hint("give --prebuilt a folder that you may write to, or one that holds this build; a change to the stack's compiler or bitcode calls for a new one")
+            .hint("run this once as a user who may write there; a change to the compiler, the bitcode or rocmenv calls for a new build")
     }
 
     fn temporary_file(&self) -> io::Result<NamedTempFile> {
@@ -97,7 +121,11 @@ impl Prebuilt<'_> {
             identity.extend(format!(" {} {}", file.len(), file.mtime()).bytes());
         }
         identity.extend(workdir::SOURCES.iter().flat_map(|(_, text)| text.bytes()));
-        self.folder.join(format!("selftest-{}-{targets:.100}-{}", stack.version, digest::of(&identity)))
+        self.folder.join(self.name_without_digest(program) + &digest::of(&identity))
+    }
+
+    fn name_without_digest(&self, program: &Program) -> String {
+        format!("selftest-{}-{:.100}-", self.setup.stack().version, Target::join(program.targets, "_"))
     }
 
     /// Health checks run as root, and in a folder such as /tmp anyone could have left a file of that name.

@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 
 use elf::abi::EM_AMDGPU;
 
-use crate::base::files;
+use crate::base::{files, interrupt};
 use crate::checks::{Finding, Kind};
 use crate::evidence::binary::ReadError;
 use crate::evidence::binary::loader::Library;
-use crate::selftest::process::interrupt;
 use crate::selftest::provenance::Provenance;
 use crate::selftest::report::Outcome;
 use crate::selftest::setup::Setup;

@@ -16,9 +16,7 @@ pub fn from_kernel(tools: Tools) -> StageResult<Outcome> {
     let emulated = [device::emulated_target(tools.targets)];
     let (targets, emulator, place) = match runs_on {
         RunsOn::Gpus(_) => (tools.targets, None, "this node's first GPU".to_owned()),
-        RunsOn::Emulator => {
-            (&emulated[..], Some(setup.emulator("printf", &emulated)?), format!("an emulated {}", emulated[0]))
-        }
+        RunsOn::Emulator => (&emulated[..], Some(setup.emulator(&emulated)?), format!("an emulated {}", emulated[0])),
     };
     let program = Program { source: "printf.hip", name: "printf", targets, libraries: &[] };
     let path = tools.compiler.build(setup, &program).program?;

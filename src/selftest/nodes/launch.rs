@@ -8,8 +8,9 @@ use std::time::{Duration, Instant};
 
 use super::roster::Roster;
 use super::{JobEnd, Launch, expected, job, worker};
+use crate::base::child::{self, POLL, Role};
 use crate::base::error::Result;
-use crate::selftest::process::child::{self, CANCEL, Child, POLL};
+use crate::selftest::process::child::Child;
 use crate::selftest::process::{End, Finished};
 use crate::selftest::setup::Setup;
 
@@ -34,13 +35,13 @@ pub fn run(setup: &Setup, launch: &Launch, rocmenv: &Path) -> Result<(Roster, Fi
     let mut command = command(setup, launch, rocmenv);
     let mut output = Output::default();
     let mut supervise = || {
-        let mut child = Child::start(&mut command)?;
+        let mut child = Child::start(&mut command, Role::Launcher)?;
         let end = watch(&mut child, &mut output, launch, setup.timeout);
         // What the launcher says of its nodes from here on is an effect of being stopped.
         if !matches!(end, Ok(End::Exited(_))) {
             output.roster.notices.ended(JobEnd::Stopped);
         }
-        child.stop(CANCEL);
+        child.process.stop();
         // `clush -b` prints nothing until it ends.
         output.read(&mut child, true, |_| {})?;
         end

@@ -14,6 +14,7 @@ use super::protocol::{Answer, Message, Rank};
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
+use crate::base::interrupt;
 use crate::checks::{Finding, Kind};
 use crate::discover::select::{self, Selection};
 use crate::evidence::gpu::Node;
@@ -21,7 +22,7 @@ use crate::evidence::node::Summary;
 use crate::selftest::cause::Cause;
 use crate::selftest::device::RunsOn;
 use crate::selftest::kernel::{Kernel, KernelRun};
-use crate::selftest::process::{interrupt, limits};
+use crate::selftest::process::limits;
 use crate::selftest::report::{Outcome, StageResult};
 use crate::selftest::setup::Setup;
 use crate::selftest::{diagnosis, inspect, workdir};
@@ -57,6 +58,7 @@ pub fn serve(dir: &Path, host: &Host, print: fn(&str)) {
     let node = Node::read(Path::new("/"));
     send(Message::Hardware(Summary::of(&node)));
 
+    limits::loosen_umask();
     let job = Job::read(dir);
     let salt = job.as_ref().map_or(0, |job| job.salt);
     let run = interrupt::deferred(|| {
@@ -93,7 +95,7 @@ fn test(dir: &Path, job: &Job, host: &Host, node: &Node) -> StageResult<KernelRu
     // The launching side has read the settings, which a node need not see.
     let settings = &Settings::load(host).unwrap_or_default();
     let selection = &find_stack(job, host, settings).map_err(|error| Outcome::from(error).because(Cause::Stack))?;
-    let folder = workdir::create_for_node(dir, &host.env)?;
+    let folder = workdir::create_for_node(dir, &host.env).map_err(|finding| Outcome::from(finding).not_set_up())?;
     let setup = &Setup { selection, host, settings, env: host.env.clone(), dir: folder.path(), timeout: job.timeout };
 
     let program = &dir.join(&job.program);

@@ -10,12 +10,10 @@ use std::time::{Duration, Instant};
 use rustix::fs::{FallocateFlags, MemfdFlags, OFlags};
 
 use super::{End, Finished};
-use crate::base::child::{self, Role};
-pub use crate::base::child::{POLL, cannot_run};
+use crate::base::child::{self, POLL, Role, cannot_run};
 use crate::base::error::Result;
 use crate::base::interrupt;
 
-pub const CANCEL: Role = Role::Launcher;
 const OUTPUT_LIMIT: u64 = 16 << 20;
 /// A longer line is read in pieces.
 const LINE_LIMIT: u64 = 256 << 10;
@@ -32,7 +30,7 @@ pub fn run(command: &mut Command, limit: Duration) -> Result<Finished> {
         return Ok(Finished::new(command, End::Interrupted, Vec::new(), Vec::new()));
     }
     let mut supervise = || {
-        let mut child = Child::start_as(command, Role::Tool)?;
+        let mut child = Child::start(command, Role::Tool)?;
         let end = child.wait(limit);
         child.process.stop();
         Ok(Finished::new(command, end?, child.stdout.read(OUTPUT_LIMIT)?, child.stderr.read(OUTPUT_LIMIT)?))
@@ -41,15 +39,7 @@ pub fn run(command: &mut Command, limit: Duration) -> Result<Finished> {
 }
 
 impl Child {
-    pub fn start(command: &mut Command) -> io::Result<Self> {
-        Self::start_as(command, CANCEL)
-    }
-
-    pub fn stop(&self, _: Role) {
-        self.process.stop();
-    }
-
-    pub fn start_as(command: &mut Command, role: Role) -> io::Result<Self> {
+    pub fn start(command: &mut Command, role: Role) -> io::Result<Self> {
         let (stdout, stderr) = (Capture::new()?, Capture::new()?);
         command.stdout(stdout.file.try_clone()?).stderr(stderr.file.try_clone()?);
         Ok(Self { process: child::Child::start(command, role)?, stdout, stderr })

@@ -1,8 +1,9 @@
-//! Tells a failure that comes of a `ulimit` from one that comes of the stack.
+//! Tells a failure that comes of a `ulimit` or a cgroup from one that comes of the stack.
 
-use rustix::process::{Resource, getrlimit};
+use rustix::fs::Mode;
+use rustix::process::{Resource, getrlimit, umask};
 
-use super::threads;
+use super::{cgroup, threads};
 use crate::checks::{Finding, Kind};
 use crate::selftest::report::{Outcome, StageStatus};
 
@@ -25,7 +26,12 @@ const NO_PROCESS: &[&str] =
 const UNEXPLAINED: [&str; 5] =
     ["killed", "segmentation fault", "command failed due to signal", "found no device", "outofmemory"];
 
-const LIMITS: [Limit; 5] = [
+/// How the end of a process by SIGKILL is told by rocmenv, by clang, and by a shell.
+const KILLED: [&str; 4] = ["sigkill", "command: killed", "\nkilled", "exited with 137"];
+/// With less, the compiler and the runtime may do little but read their own code again.
+const ENOUGH_MEMORY: u64 = 512 << 20;
+
+const LIMITS: [Limit; 6] = [
     // The runtime reserves gigabytes of addresses before it has a use for them.
     Limit {
         resource: Resource::As,
@@ -67,7 +73,14 @@ const LIMITS: [Limit; 5] = [
         messages: &["sigxcpu", "cpu time limit"],
         enough: 10,
     },
+    Limit { resource: Resource::Stack, what: "stack size", option: 's', unit: 1024, messages: &[], enough: 2 << 20 },
 ];
+
+/// A umask such as 177 would keep the user from running the programs that the selftest builds.
+pub fn loosen_umask() {
+    let mask = umask(Mode::empty());
+    umask(mask - Mode::RWXU);
+}
 
 /// Turns a failure that a limit explains into a stage that was not run.
 pub fn excuse(outcome: Outcome) -> Outcome {
@@ -95,6 +108,11 @@ pub fn name_limit(outcome: Outcome) -> Outcome {
 fn limit_behind(text: &str) -> Option<String> {
     let mentions = |messages: &[&str]| messages.iter().any(|message| text.contains(message));
     let is_unexplained = mentions(&UNEXPLAINED);
+    if let Some(memory) = cgroup::Memory::read()
+        && ((mentions(&KILLED) && memory.has_killed) || (text.contains("did not end") && memory.limit < ENOUGH_MEMORY))
+    {
+        return Some(format!("the cgroup's limit on memory ({} MiB)", memory.limit >> 20));
+    }
     for limit in &LIMITS {
         let Some(value) = getrlimit(limit.resource).current else { continue };
         if mentions(limit.messages) || (is_unexplained && value < limit.enough) {

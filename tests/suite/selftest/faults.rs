@@ -207,15 +207,11 @@ fn differing_versions_within_a_stack_only_warn() {
 fn a_work_directory_that_is_missing() {
     let mut sandbox = Sandbox::new();
     sandbox.stack("6.2.0");
-    assert_fails(
-        &sandbox.rocmenv("selftest --json --work-dir gone"),
-        "environment",
-        "gone (from --work-dir): it does not exist",
-    );
+    assert_not_set_up(&sandbox.rocmenv("selftest --json --work-dir gone"), "gone (from --work-dir): it does not exist");
     sandbox.var("TMPDIR", "/no/such");
-    assert_finds(&sandbox.rocmenv("selftest --json").exits(1), "tmpdir", "/no/such");
+    assert_finds(&sandbox.rocmenv("selftest --json").exits(77), "tmpdir", "/no/such");
     sandbox.settings("[selftest]\nwork_dir = '~/scratch'");
-    assert_fails(&sandbox.rocmenv("selftest --json"), "environment", "home/scratch (from the settings)");
+    assert_not_set_up(&sandbox.rocmenv("selftest --json"), "home/scratch (from the settings)");
 }
 
 #[test]
@@ -224,5 +220,5 @@ fn a_work_directory_that_is_noexec() {
     let sandbox = Sandbox::new();
     sandbox.stack("6.2.0");
     let run = sandbox.bash("unshare -m sh -c 'mount -t tmpfs -o noexec none tmp && rocmenv selftest --json'");
-    assert_fails(&run, "environment", "(from TMPDIR): it is mounted noexec");
+    assert_not_set_up(&run, "(from TMPDIR): it is mounted noexec");
 }

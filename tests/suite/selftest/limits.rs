@@ -22,6 +22,7 @@ fn each_limit_is_named_and_hides_no_damage() {
     assert_stopped(&under("-u 3", "--full"), "`ulimit -u 3`");
     assert_stopped(&under("-v 150000", ""), "`ulimit -v 150000`");
     assert_stopped(&under("-f 20", ""), "`ulimit -f 20`");
+    assert_stopped(&under("-s 32", ""), "`ulimit -s 32`");
 
     under("-v 2000000 -u 200 -n 128", "--prebuilt home/built").ok();
     assert_stopped(&under("-v 200000", "--prebuilt home/built"), "`ulimit -v 200000`");

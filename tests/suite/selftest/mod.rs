@@ -94,6 +94,12 @@ fn assert_fails(run: &Run, name: &str, detail: &str) {
 }
 
 #[track_caller]
+fn assert_not_set_up(run: &Run, detail: &str) {
+    assert!(run.code == Some(77) && result(run)["verdict"] == "not-run", "{run}");
+    assert_stage(run, "environment", "skipped", detail);
+}
+
+#[track_caller]
 fn assert_finds(run: &Run, kind: &str, message: &str) {
     let fits = |finding: &Value| finding["kind"] == kind && finding["message"].as_str().unwrap().contains(message);
     assert!(result(run)["findings"].as_array().unwrap().iter().any(fits), "no {kind} with `{message}`: {run}");

@@ -31,9 +31,11 @@ fn a_shared_folder_gets_one_build_and_later_runs_compile_nothing_but_check_the_l
 
     lab::as_root();
     sandbox.bash(&format!("chmod 1777 built; chown {NOBODY} built/*")).ok();
-    assert_fails(&sandbox.rocmenv(SELFTEST), "environment", "it is another user's");
+    let run = sandbox.rocmenv(SELFTEST);
+    assert_fails(&run, "compile", "it compiled");
+    assert_finds(&run, "stale-build", "it is another user's");
     let as_nobody = format!("setpriv --reuid {NOBODY} --regid {NOBODY} --clear-groups rocmenv selftest 5.2.3");
-    let run = sandbox.bash(&format!("chmod 755 . cut; {as_nobody} --prebuilt cut --json"));
+    let run = sandbox.bash(&format!("chmod 755 . cut; {as_nobody} --prebuilt cut --device none --json"));
     assert_fails(&run, "environment", "is damaged, and cannot be replaced");
 
     sandbox.bash("chmod 755 built").ok();
@@ -47,7 +49,7 @@ fn a_build_that_fails_inspection_is_not_kept_and_a_bad_folder_is_named() {
     let sandbox = sandbox();
     sandbox.write("file", "");
     assert_fails(
-        &sandbox.rocmenv("selftest system --prebuilt file --json"),
+        &sandbox.rocmenv("selftest system --prebuilt file --device none --json"),
         "environment",
         "cannot keep the build in file",
     );

@@ -12,6 +12,7 @@ mod discover;
 pub mod emulation;
 pub mod evidence;
 mod export;
+pub mod knowledge;
 mod modulefile;
 mod selftest;
 mod settings;

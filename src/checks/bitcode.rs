@@ -1,20 +1,17 @@
 //! `bitcode`: clang would find no device bitcode, none for the wanted GPU, or some that it cannot read.
 
-use std::path::Path;
-
-use super::stacks::{title, titles};
-use super::{Finding, Fix, Kind, Severity, cmake, listed, node, targets};
+use super::{
+    Evidence, Finding, Fix, Rule, Severity, Stack, Target, choice, cmake, gpus, listed, stacks, title, titles,
+};
 use crate::activation::catalogue::CLANG_FLAGS;
-use crate::evidence::Evidence;
 use crate::evidence::toolchain::bitcode::{NamedFolder, variables};
-use crate::stack::target::Target;
-use crate::stack::{Component, Layout, Origin, Place, Stack};
+use crate::stack::{Component, Layout, Origin, Place};
 
 pub fn check(evidence: &Evidence) -> Vec<Finding> {
     let mut findings =
         Vec::from_iter(evidence.toolchain.bitcode.iter().filter_map(|folder| named_folder(evidence, folder)));
     findings.extend(unfound(evidence));
-    let wanted = targets::wanted(evidence);
+    let wanted = gpus::wanted(evidence);
     findings.extend(wanted.iter().filter_map(|target| unbuildable(evidence, target)));
     findings
 }
@@ -22,31 +19,26 @@ pub fn check(evidence: &Evidence) -> Vec<Finding> {
 /// A finding if the stack's own bitcode lacks `target`.
 pub fn unbuildable(evidence: &Evidence, target: &Target) -> Option<Finding> {
     let stack = evidence.stack?;
-    let own = stack.place(Component::Bitcode).filter(|_| !can_build(evidence, target))?;
-    let (others, mut fix) = other_builders(evidence, target.processor());
-    if let Some(narrowed) = node::without_target(evidence, target) {
-        fix = narrowed;
+    let own = stack.place(Component::Bitcode)?;
+    if evidence.can_build(target) {
+        return None;
     }
-    let (stack, file, dir) = (title(stack), file_for(target), own.dir.display());
+    let (others, fix) = other_builders(evidence, target.processor());
+    let fix = choice::without_target(evidence, target).unwrap_or(fix);
+    let (stack, file, dir) = (title(stack), stacks::bitcode_for(target), own.dir.display());
     let message = format!("{stack} cannot build for {target}: there is no {file}.bc in {dir}; {others}");
-    Some(Finding::error(Kind::Bitcode, message, fix))
-}
-
-/// A stack with no bitcode at all has a finding of its own.
-pub fn can_build(evidence: &Evidence, target: &Target) -> bool {
-    let own = evidence.stack.and_then(|stack| stack.place(Component::Bitcode));
-    own.is_none_or(|own| has_target(evidence, &own.dir, target))
+    Some(Finding::error(Rule::UnbuildableTarget, message, fix))
 }
 
 /// Which stacks can build for `processor`, and the way to the one that suits the node best.
 pub fn other_builders(evidence: &Evidence, processor: &str) -> (String, Fix) {
     let able = evidence.builders(processor);
-    match node::best_of(evidence, &able) {
+    match choice::best_of(evidence, &able) {
         None => (
             format!("no installed stack can build for {processor}"),
             format!("install a ROCm that knows {processor}").into(),
         ),
-        Some(best) => (format!("{} can build for {processor}", titles(able)), node::switch_to(evidence, best)),
+        Some(best) => (format!("{} can build for {processor}", titles(able)), choice::switch_to(evidence, best)),
     }
 }
 
@@ -64,7 +56,7 @@ fn named_folder(evidence: &Evidence, named: &NamedFolder) -> Option<Finding> {
     let is = if names.len() == 1 { "is" } else { "are" };
     let real = own.map(|own| format!("; the stack's own is in {}", own.dir.display())).unwrap_or_default();
     let message = format!("{} {is} {}, {fault}{real}", listed(names), folder.display());
-    Some(Finding::new(Kind::Bitcode, severity, message, evidence.correct(names)))
+    Some(Finding::new(Rule::WrongBitcode, severity, message, evidence.correct(names)))
 }
 
 fn unsuited(evidence: &Evidence, stack: &Stack, named: &NamedFolder) -> Option<(Severity, String)> {
@@ -76,18 +68,15 @@ fn unsuited(evidence: &Evidence, stack: &Stack, named: &NamedFolder) -> Option<(
         return Some((Severity::Error, fault));
     }
     let mut lacking = evidence.machine.buildable_targets(stack);
-    lacking.retain(|target| !has_target(evidence, folder, target));
-    let mut wanted = targets::wanted(evidence);
+    lacking.retain(|target| !evidence.has_bitcode(folder, target));
+    let mut wanted = gpus::wanted(evidence);
     wanted.retain(|wanted| lacking.iter().any(|target| target.as_str() == wanted.processor()));
-    if !wanted.is_empty() {
-        return Some((Severity::Error, format!("which cannot build for {}", listed(wanted))));
+    match (&wanted[..], &lacking[..]) {
+        ([_, ..], _) => Some((Severity::Error, format!("which cannot build for {}", listed(wanted)))),
+        (_, [_, ..]) => Some((Severity::Warning, format!("which cannot build for {}", listed(lacking)))),
+        _ if evidence.is_own(folder) || stack.place(Component::Bitcode).is_none() => None,
+        _ => Some((Severity::Warning, format!("which belongs to {}", title(evidence.owner(folder)?)))),
     }
-    if !lacking.is_empty() {
-        return Some((Severity::Warning, format!("which cannot build for {}", listed(lacking))));
-    }
-    let other =
-        evidence.owner(folder).filter(|_| !evidence.is_own(folder) && stack.place(Component::Bitcode).is_some())?;
-    Some((Severity::Warning, format!("which belongs to {}", title(other))))
 }
 
 /// With no variable, hipcc and clang look only in a few places below ROCM_PATH and clang.
@@ -104,19 +93,7 @@ fn unfound(evidence: &Evidence) -> Option<Finding> {
     };
     let message =
         format!("ROCM_PATH is {}, below which clang does not find the bitcode in {}", root.display(), dir.display());
-    let has_flag = |name: &&str| {
-        evidence.env.get(name).is_some_and(|flags| flags.to_string_lossy().contains("--rocm-device-lib-path"))
-    };
+    let has_flag = |name: &&str| evidence.value(name).is_some_and(|flags| flags.contains("--rocm-device-lib-path"));
     (is_lost && !CLANG_FLAGS.iter().any(has_flag))
-        .then(|| Finding::error(Kind::Bitcode, message, evidence.correct(&variables())))
-}
-
-fn file_for(target: &Target) -> String {
-    format!("oclc_isa_version_{}", target.processor().trim_start_matches("gfx"))
-}
-
-fn has_target(evidence: &Evidence, folder: &Path, target: &Target) -> bool {
-    let stem = file_for(target);
-    let names = [format!("{stem}.bc"), format!("{stem}.amdgcn.bc"), format!("{}.bc", stem.replace('-', "_"))];
-    target.is_spirv() || names.iter().any(|name| evidence.machine.exists(&folder.join(name)))
+        .then(|| Finding::error(Rule::BitcodeNotFound, message, evidence.correct(&variables())))
 }

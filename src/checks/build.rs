@@ -3,14 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use super::home::{Home, homes};
-use super::log::wanted;
-use super::stacks::title;
-use super::{Finding, Fix, Kind, Severity, bitcode, hardening, listed, node, targets, unfinished};
+use super::{
+    Evidence, Finding, Fix, Rule, Severity, Target, bitcode, gpus, hardening, listed, title, unfinished, wanted,
+};
 use crate::base::flags;
-use crate::evidence::Evidence;
 use crate::evidence::build::{BuildFolder, COMMANDS};
-use crate::evidence::log::messages::Subject;
-use crate::stack::target::Target;
+use crate::knowledge::messages::About;
 use crate::stack::{Component, Layout};
 
 /// The entries in which projects name their GPUs.
@@ -65,23 +63,21 @@ fn stand_in<'e>(evidence: &'e Evidence, name: &str, path: &'e Path) -> &'e Path 
 fn other_stacks(evidence: &Evidence, folder: &BuildFolder) -> Option<Finding> {
     let (found, dir) = (stacks_in(evidence, folder), folder.dir.display());
     let named = listed(found.iter().map(|(home, entry)| format!("{home} ({entry})")));
-    let (kind, message) = match (&found[..], evidence.stack) {
+    let (rule, message) = match (&found[..], evidence.stack) {
         ([], _) | ([(Home::Wheel(_), _)], _) | ([(Home::Installed(_), _)], None) => return None,
-        ([(Home::Installed(stack), _)], Some(own)) if stack.id == own.id => return None,
-        ([_], Some(own)) => {
-            (Kind::StaleBuild, format!("{dir} is configured with {named}, but the shell uses {}", title(own)))
-        }
-        ([_], None) => (Kind::StaleBuild, format!("{dir} is configured with {named}")),
-        _ => (Kind::MixedStacks, format!("{dir} is configured with more than one ROCm: {named}")),
+        ([(Home::Installed(stack), _)], _) if evidence.uses(stack) => return None,
+        ([_], Some(own)) => (Rule::StaleBuild, format!("{named}, but the shell uses {}", title(own))),
+        ([_], None) => (Rule::StaleBuild, named),
+        _ => (Rule::MixedBuild, format!("more than one ROCm: {named}")),
     };
-    let message = format!("{message}. A fresh configuration needs your -D options again, less any that name a stack");
-    let afresh = afresh(folder, &[]);
+    let again = "A fresh configuration needs your -D options again, less any that name a stack";
     let stack = evidence.stack.or_else(|| found.iter().find_map(|(home, _)| home.stack()));
-    let fix = match (stack.filter(|_| !evidence.is_wholly_activated()).map(|stack| evidence.activate(stack)), afresh) {
-        (Some(Fix::Command(activation)), Fix::Command(afresh)) => Fix::Command(format!("{activation}; {afresh}")),
-        (_, afresh) => afresh,
+    let fix = match stack {
+        Some(stack) if !evidence.is_wholly_activated() => evidence.activate(stack).then(afresh(folder, &[])),
+        _ => afresh(folder, &[]),
     };
-    Some(Finding::error(kind, message, fix))
+    let finding = Finding::error(rule, format!("{dir} is configured with {message}. {again}"), fix);
+    Some(finding.about(found.iter().map(|(home, _)| home.subject())))
 }
 
 fn gcc_for_gpu_code(evidence: &Evidence, folder: &BuildFolder) -> Option<Finding> {
@@ -97,22 +93,20 @@ fn gcc_for_gpu_code(evidence: &Evidence, folder: &BuildFolder) -> Option<Finding
         folder.dir.display(),
         gcc.display()
     );
-    Some(Finding::error(Kind::Cmake, message, afresh(folder, &["-DCMAKE_CXX_COMPILER=hipcc"])))
+    Some(Finding::error(Rule::GccForGpuCode, message, afresh(folder, &["-DCMAKE_CXX_COMPILER=hipcc"])))
 }
 
 fn unfound(evidence: &Evidence, folder: &BuildFolder) -> Option<Finding> {
     folder.entry("hip_DIR").filter(|value| folder.was_named && value.ends_with("-NOTFOUND"))?;
-    let (here, fix) = wanted::look_up(evidence, Subject::Package, "hip");
+    let (here, fix) = wanted::look_up(evidence, About::Package, "hip");
     let message = format!("in {}, CMake did not find the package hip; here, {here}", folder.dir.display());
-    Some(Finding::error(Kind::Cmake, message, fix.unwrap_or_else(|| afresh(folder, &[]))))
+    Some(Finding::error(Rule::PackageNotFound, message, fix.unwrap_or_else(|| afresh(folder, &[]))))
 }
 
 fn unbuildable(evidence: &Evidence, folder: &BuildFolder) -> Option<Finding> {
     let (entry, targets) = targets_in(folder)?;
     let finding = targets.iter().find_map(|target| bitcode::unbuildable(evidence, target))?;
-    let message =
-        format!("in {}, {entry} asks for {}, but {}", folder.dir.display(), listed(&targets), finding.message);
-    Some(Finding { message, ..finding })
+    Some(finding.after(&format!("in {}, {entry} asks for {}, but ", folder.dir.display(), listed(&targets))))
 }
 
 /// The targets that the folder builds for, and the entry that says so.
@@ -133,16 +127,15 @@ pub fn targets_in(folder: &BuildFolder) -> Option<(&'static str, Vec<Target>)> {
 fn other_gpus(evidence: &Evidence, folder: &BuildFolder) -> Option<Finding> {
     let (entry, built) = targets_in(folder)?;
     let dir = folder.dir.display();
-    let (present, site) = (node::targets(evidence), targets::of_site(evidence));
+    let (present, site) = (gpus::present(evidence), gpus::of_site(evidence));
     let (whose, gpus) = if present.is_empty() { ("the site", &site) } else { ("this node", &present) };
     let serves = |gpus: &[Target]| gpus.iter().any(|gpu| built.iter().any(|code| code.runs_on(gpu)));
-    if gpus.is_empty() || serves(&present) || serves(&site) || !gpus.iter().all(|gpu| bitcode::can_build(evidence, gpu))
-    {
+    if gpus.is_empty() || serves(&present) || serves(&site) || !gpus.iter().all(|gpu| evidence.can_build(gpu)) {
         return None;
     }
     let message = format!("{dir} builds for {}, but {whose} has {}", listed(&built), listed(gpus));
     let words = ["cmake", &format!("-D{entry}={}", Target::join(gpus, ";")), &dir.to_string()];
-    Some(Finding::warning(Kind::GpuTarget, message, Fix::Command(shell_words::join(words))))
+    Some(Finding::warning(Rule::OtherTargets, message, Fix::Command(shell_words::join(words))))
 }
 
 /// `--fresh` came with CMake 3.24.

@@ -1,26 +1,12 @@
 //! `mixed-stacks` in what built a program: objects from two stacks, or a runtime older than the compiler's.
 
-use super::stacks::title;
-use super::{Finding, Kind, Severity, listed, program};
-use crate::evidence::Evidence;
+use super::stacks::{minor_of, stacks_with};
+use super::{Evidence, Finding, Rule, Severity, Stack, listed, program, title};
 use crate::evidence::binary::origin::Clang;
 use crate::evidence::program::Program;
-use crate::stack::Stack;
-use crate::stack::version::Version;
 
 pub fn check(evidence: &Evidence, program: &Program) -> Vec<Finding> {
     Vec::from_iter(two_stacks(evidence, program).or_else(|| older_runtime(evidence, program)))
-}
-
-/// The installed stacks that have this compiler, the shell's first.
-pub fn stacks_with<'e>(evidence: &'e Evidence, clang: &Clang) -> Vec<&'e Stack> {
-    let has_it = |stack: &&Stack| match &clang.rocm {
-        Some(release) => minor_of(release) == minor_of(&stack.version),
-        None => evidence.machine.clang_major(stack) == Some(clang.major),
-    };
-    let mut stacks = Vec::from_iter(evidence.own_then_others().filter(has_it));
-    stacks.sort_by_key(|stack| clang.rocm.as_ref().is_some_and(|release| *release != stack.version));
-    stacks
 }
 
 /// Such as `clang version 19.1.7 (ROCm 6.3.3)`.
@@ -36,11 +22,6 @@ pub fn describe(evidence: &Evidence, clang: &Clang) -> String {
 
 fn release_of<'e>(evidence: &'e Evidence, clang: &'e Clang) -> Option<&'e [u32]> {
     clang.rocm.as_ref().or_else(|| Some(&stacks_with(evidence, clang).first()?.version)).map(minor_of)
-}
-
-fn minor_of(version: &Version) -> &[u32] {
-    let numbers = version.numbers();
-    &numbers[..numbers.len().min(2)]
 }
 
 fn two_stacks(evidence: &Evidence, program: &Program) -> Option<Finding> {
@@ -64,7 +45,7 @@ fn two_stacks(evidence: &Evidence, program: &Program) -> Option<Finding> {
         message += "; some of them read hipDeviceProp_t as it was before ROCm 6, and some as it is since";
     }
     let fix = "with one stack active, remove its object files and build all again, static libraries included";
-    Some(Finding::new(Kind::MixedStacks, if is_fatal { Severity::Error } else { Severity::Warning }, message, fix))
+    Some(Finding::new(Rule::MixedObjects, if is_fatal { Severity::Error } else { Severity::Warning }, message, fix))
 }
 
 /// A runtime serves programs from earlier releases with its soname, and need not serve those from later ones.
@@ -78,12 +59,10 @@ fn older_runtime(evidence: &Evidence, program: &Program) -> Option<Finding> {
     let (file, compiler) = (program.file.display(), describe(evidence, clang));
     let message = format!("{file} was built by {compiler}, but its runtime is the older {}", title(loaded));
     let builders = stacks_with(evidence, clang);
-    let fix = match program::satisfying(evidence, program)
-        .into_iter()
-        .find(|stack| builders.iter().any(|one| one.id == stack.id))
-    {
+    let is_a_builder = |stack: &&Stack| builders.iter().any(|one| one.id == stack.id);
+    let fix = match program::satisfying(evidence, program).into_iter().find(is_a_builder) {
         Some(stack) => evidence.activate_with(stack, &evidence.running_options(), &[]),
         None => format!("build it again with {}, or run it with the release that built it", title(loaded)).into(),
     };
-    Some(Finding::warning(Kind::MixedStacks, message, fix))
+    Some(Finding::warning(Rule::OlderRuntime, message, fix))
 }

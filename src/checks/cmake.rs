@@ -1,10 +1,9 @@
 //! `cmake`: CMake would not find the stack, or would refuse its compiler.
 
-use super::stacks::title;
-use super::{Finding, Fix, Kind};
+use super::fix::Step;
+use super::{Evidence, Finding, Rule, Stack, title};
 use crate::discover::ROOT_VARIABLES;
-use crate::evidence::Evidence;
-use crate::stack::{Layout, Stack};
+use crate::stack::Layout;
 
 pub fn check(evidence: &Evidence) -> Vec<Finding> {
     let mut findings = Vec::new();
@@ -17,17 +16,17 @@ pub fn check(evidence: &Evidence) -> Vec<Finding> {
             title(stack),
             instead.unwrap_or_default()
         );
-        findings.push(Finding::warning(Kind::Cmake, message, evidence.activate(stack)));
+        findings.push(Finding::warning(Rule::StackOnlyNamed, message, evidence.activate(stack)));
     }
     if let Some(compiler) = evidence.env.path("HIPCXX").filter(|path| path.to_string_lossy().contains("hipcc")) {
         let message = format!("HIPCXX is {}, and CMake refuses any path with `hipcc` in it", compiler.display());
-        let fix = match evidence.correct(&["HIPCXX"]) {
-            Fix::Command(command) if command.contains("hipcc") && !evidence.is_activated() => {
-                evidence.set([("HIPCXX", None)])
-            }
-            fix => fix,
-        };
-        findings.push(Finding::error(Kind::Cmake, message, fix));
+        let is_refused =
+            |step: &Step| matches!(step, Step::Set(_, Some(path)) if path.to_string_lossy().contains("hipcc"));
+        let mut fix = evidence.correct(&["HIPCXX"]);
+        if fix.steps().iter().any(is_refused) && !evidence.is_activated() {
+            fix = evidence.set([("HIPCXX", None)]);
+        }
+        findings.push(Finding::error(Rule::HipccInHipcxx, message, fix));
     }
     findings
 }

@@ -1,36 +1,118 @@
-//! Fixes that can be pasted into the calling shell.
+//! What to do about a finding. Changes to the shell are data, and become its code only when they are printed.
 
-use std::ffi::{OsStr, OsString};
-use std::path::Path;
-
-use super::Fix;
 use crate::activation::plan::Action;
 use crate::activation::{Options, generated};
 use crate::base::env::{self, Env, VarName};
 use crate::base::flags;
+use crate::base::text::listed;
 use crate::evidence::Evidence;
+use crate::shell::Shell;
 use crate::stack::{Layout, Stack};
+use std::ffi::{OsStr, OsString};
+use std::fmt;
+use std::path::Path;
 
 /// One entry of a colon list, by the list's name.
 pub type Entry<'e> = (&'static str, &'e OsStr);
 
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fix {
+    /// Steps for the calling `shell`, in which `rocmenv` starts this program.
+    Steps {
+        shell: Shell,
+        rocmenv: String,
+        steps: Vec<Step>,
+    },
+    /// It changes files, and reads the same in every shell.
+    Command(String),
+    Advice(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Step {
+    /// The stack, by a name that selects it.
+    Activate(String, Options),
+    Deactivate,
+    /// `None` unsets it.
+    Set(VarName, Option<OsString>),
+    Run(String),
+}
+
+impl Fix {
+    /// Whether it can be pasted into the calling shell.
+    pub fn is_command(&self) -> bool {
+        !matches!(self, Self::Advice(_))
+    }
+
+    pub fn steps(&self) -> &[Step] {
+        if let Self::Steps { steps, .. } = self { steps } else { &[] }
+    }
+
+    pub fn activation(&self) -> Option<&Step> {
+        self.steps().iter().find(|step| matches!(step, Step::Activate(..)))
+    }
+
+    /// Both, if this one changes the shell and `next` is a command. Otherwise `next` alone.
+    pub fn then(mut self, next: Self) -> Self {
+        let Self::Steps { steps, .. } = &mut self else { return next };
+        match next {
+            Self::Steps { steps: more, .. } => steps.extend(more),
+            Self::Command(command) => steps.push(Step::Run(command)),
+            Self::Advice(_) => return next,
+        }
+        self
+    }
+}
+
+impl<T: Into<String>> From<T> for Fix {
+    fn from(advice: T) -> Self {
+        Self::Advice(advice.into())
+    }
+}
+
+impl fmt::Display for Fix {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (shell, rocmenv, steps) = match self {
+            Self::Steps { shell, rocmenv, steps } => (shell, rocmenv, steps),
+            Self::Command(text) | Self::Advice(text) => return f.write_str(text),
+        };
+        // With `--shell`, the wrapper from `init` passes the code on instead of evaluating it in a subshell.
+        let evaluated = |words: &str| shell.evaluation(&format!("{rocmenv} {words} --shell {}", shell.name()));
+        let code = steps.iter().map(|step| match step {
+            Step::Activate(stack, options) => {
+                let options = options.arguments().into_iter().map(|word| word.display().to_string());
+                evaluated(&shell_words::join(["activate".to_owned(), stack.clone()].into_iter().chain(options)))
+            }
+            Step::Deactivate => evaluated("deactivate"),
+            Step::Set(name, value) => shell.statement(name, value.as_deref()).unwrap_or_default(),
+            Step::Run(command) => command.clone(),
+        });
+        f.write_str(&Vec::from_iter(code).join("; "))
+    }
+}
+
 impl Evidence<'_> {
-    /// Sets each variable, or unsets it for `None`.
+    pub(super) fn steps(&self, steps: Vec<Step>) -> Fix {
+        Fix::Steps { shell: self.shell, rocmenv: self.command.clone(), steps }
+    }
+
+    /// Sets each variable, or unsets it for `None`. A value that does not fit on one line gets advice instead.
     pub(super) fn set<'n>(&self, changes: impl IntoIterator<Item = (&'n str, Option<OsString>)>) -> Fix {
         let changes = Vec::from_iter(changes);
-        let statements = changes
-            .iter()
-            .map(|(name, value)| self.shell.statement(&VarName::try_from((*name).to_owned()).ok()?, value.as_deref()));
-        match statements.collect::<Option<Vec<_>>>() {
-            Some(statements) => Fix::Command(statements.join("; ")),
-            None => Fix::Advice(format!("correct {}", super::listed(changes.iter().map(|(name, _)| name)))),
+        let steps = changes.iter().map(|(name, value)| {
+            let name = VarName::try_from((*name).to_owned()).ok()?;
+            self.shell.statement(&name, value.as_deref()).map(|_| Step::Set(name, value.clone()))
+        });
+        match steps.collect() {
+            Some(steps) => self.steps(steps),
+            None => format!("correct {}", listed(changes.iter().map(|(name, _)| name))).into(),
         }
     }
 
     /// Gives each variable the value that the stack needs, which for many is none.
     pub(super) fn correct(&self, names: &[&str]) -> Fix {
         // Only an activation writes the files that some of the values name.
-        if let Some(stack) = self.stack.filter(|_| self.is_activated())
+        if let Some(stack) = self.activated_stack()
             && let Some(after) = self.after_activation(stack, &self.options())
             && names.iter().any(|name| after.path(name).is_some_and(generated::contains))
         {
@@ -65,30 +147,15 @@ impl Evidence<'_> {
     /// Activation takes out only what lies in another stack or what it put there, so any of the
     /// `unwanted` entries that it would leave are removed after it.
     pub(super) fn activate_with(&self, stack: &Stack, options: &Options, unwanted: &[Entry]) -> Fix {
-        let name = self.stack_name.as_ref().filter(|_| self.stack.is_some_and(|own| own.root == stack.root));
-        let mut words = vec!["activate".to_owned(), name.unwrap_or(&stack.id).clone()];
-        words.extend(options.arguments().iter().map(|word| word.display().to_string()));
-        let activation = self.evaluated(&words);
-        let Some(after) = self.after_activation(stack, options) else {
-            return Fix::Advice(format!("start a new shell, and there run {activation}"));
+        let name = match &self.stack_name {
+            Some(name) if self.stack.is_some_and(|own| own.root == stack.root) => name,
+            _ => &stack.id,
         };
-        let left_over = without(&after, unwanted);
-        if left_over.is_empty() {
-            return Fix::Command(activation);
+        let activation = self.steps(vec![Step::Activate(name.clone(), options.clone())]);
+        match self.after_activation(stack, options) {
+            Some(after) => activation.then(self.set(without(&after, unwanted))),
+            None => format!("start a new shell, and there run {activation}").into(),
         }
-        match self.set(left_over) {
-            Fix::Command(command) => Fix::Command(format!("{activation}; {command}")),
-            advice => advice,
-        }
-    }
-
-    pub(super) fn deactivate(&self) -> Fix {
-        Fix::Command(self.evaluated(&["deactivate".to_owned()]))
-    }
-
-    /// With `--shell`, the wrapper from `init` passes the code on instead of evaluating it in a subshell.
-    fn evaluated(&self, words: &[String]) -> String {
-        self.shell.evaluation(&format!("{} {} --shell {}", self.command, shell_words::join(words), self.shell.name()))
     }
 }
 

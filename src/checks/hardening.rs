@@ -2,9 +2,8 @@
 
 use std::ffi::{OsStr, OsString};
 
-use super::{Finding, Fix, Kind};
+use super::{Evidence, Finding, Fix, Rule};
 use crate::base::{env, flags};
-use crate::evidence::Evidence;
 use crate::evidence::build::BuildFolder;
 
 /// Distributions put it into the flags of every package.
@@ -32,7 +31,11 @@ pub fn in_folder(folder: &BuildFolder) -> Option<Finding> {
 }
 
 fn refused(holder: &str, fix: Fix) -> Finding {
-    Finding::warning(Kind::Cmake, format!("{holder} has {FLAG}, with which clang does not compile for the GPU"), fix)
+    Finding::warning(
+        Rule::Hardening,
+        format!("{holder} has {FLAG}, with which clang does not compile for the GPU"),
+        fix,
+    )
 }
 
 /// The corrected flags, if the GPU would get the protection. The last word on it decides.

@@ -2,14 +2,13 @@
 
 use std::path::Path;
 
-use super::{Finding, Fix, Kind};
+use super::{Evidence, Finding, Fix, Rule, Stack};
 use crate::activation::Options;
 use crate::activation::catalogue::CLANG_FLAGS;
 use crate::activation::gcc::Installation;
 use crate::activation::undo::transition::Transition;
-use crate::evidence::Evidence;
 use crate::evidence::toolchain::gcc::{Choice, Pin};
-use crate::stack::{Origin, Stack};
+use crate::stack::Origin;
 
 pub fn check(evidence: &Evidence) -> Vec<Finding> {
     let Some(stack) = evidence.stack else { return Vec::new() };
@@ -34,7 +33,7 @@ fn incomplete_gcc(evidence: &Evidence, stack: &Stack) -> Option<Finding> {
         }
         None => "install g++, or give `rocmenv activate` the path of one with --gcc".into(),
     };
-    Some(Finding::error(Kind::HostCxx, message, fix))
+    Some(Finding::error(Rule::IncompleteGcc, message, fix))
 }
 
 /// clang does not look at PATH, so it misses the GCC of a module. HIP compiles as C++17, which GCC has from 8 on.
@@ -49,7 +48,7 @@ fn too_old(evidence: &Evidence, stack: &Stack, picked: &Installation, on_path: &
         on_path.version
     );
     let options = Options { gcc: Some(on_path.dir.clone()), ..evidence.options() };
-    Some(Finding::warning(Kind::HostCxx, message, evidence.activate_with(stack, &options, &[])))
+    Some(Finding::warning(Rule::OldGcc, message, evidence.activate_with(stack, &options, &[])))
 }
 
 /// Activation keeps the user's own flags, so a pin among them has to be replaced where it is.
@@ -59,11 +58,8 @@ fn repin(evidence: &Evidence, stack: &Stack, complete: &Installation) -> Fix {
         return format!("take the --gcc flag out of {}, and activate with --gcc {version}", CLANG_FLAGS.join(" and "))
             .into();
     }
-    evidence.activate_with(
-        stack,
-        &Options { gcc: Some(complete.version.to_string().into()), ..evidence.options() },
-        &[],
-    )
+    let options = Options { gcc: Some(complete.version.to_string().into()), ..evidence.options() };
+    evidence.activate_with(stack, &options, &[])
 }
 
 /// The C++ headers reach C's with `#include_next`, which fails once /usr/include comes before them.
@@ -73,5 +69,5 @@ fn system_headers_first(evidence: &Evidence, stack: &Stack) -> Option<Finding> {
     let entries = lists.iter().flat_map(|list| evidence.env.paths(list).map(|entry| (*list, entry.as_os_str())));
     let entries: Vec<_> = entries.filter(|(_, entry)| Path::new(entry) == Path::new("/usr/include")).collect();
     let message = format!("/usr/include on {} comes before the C++ library's own headers", entries.first()?.0);
-    Some(Finding::error(Kind::HostCxx, message, evidence.remove(&entries)))
+    Some(Finding::error(Rule::SystemIncludeFirst, message, evidence.remove(&entries)))
 }

@@ -5,13 +5,11 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::fix::Entry;
-use super::stacks::title;
-use super::{Finding, Fix, Kind, Severity, listed, node};
-use crate::evidence::Evidence;
+use super::{Evidence, Finding, Fix, Rule, Severity, Stack, Subject, choice, listed, title};
 use crate::evidence::binary::loader::{Library, MissingVersion, Outcome, Resolution, Source};
-use crate::evidence::program::{is_rocm_library, stem};
 use crate::evidence::toolchain::libraries::Libraries;
-use crate::stack::{Component, Contents, Layout, Stack};
+use crate::knowledge::names::{is_rocm_library, stem};
+use crate::stack::{Component, Contents, Layout};
 
 pub fn check(evidence: &Evidence) -> Vec<Finding> {
     let Some(stack) = evidence.stack else { return Vec::new() };
@@ -67,6 +65,7 @@ pub fn load_failures(
 
     let mut findings = Vec::new();
     for (name, (library, needers)) in failed {
+        let files = Vec::from_iter(needers.iter().map(|path| path.as_path()).chain(library.place().map(|at| at.0)));
         let needers = listed(needers.iter().map(|path| path.display()));
         let message = match &library.outcome {
             Outcome::Unloadable { source, error, .. } => {
@@ -74,7 +73,8 @@ pub fn load_failures(
             }
             _ => format!("{name}, needed by {needers}, is not found; {}", whereabouts(evidence, name)),
         };
-        findings.push(Finding::new(Kind::MissingLibrary, severity, message, remove_or_cure(library)));
+        let finding = Finding::new(Rule::MissingLibrary, severity, message, remove_or_cure(library));
+        findings.push(finding.about(subjects(library)).about_files(files));
     }
     for (path, (library, missing)) in too_old {
         let versions = listed(BTreeSet::from_iter(missing.iter().map(|missing| &missing.version)));
@@ -84,20 +84,27 @@ pub fn load_failures(
         let message =
             format!("{}{} lacks {versions}, needed by {needers}", path.display(), through.unwrap_or_default());
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let (kind, advice) = match stem(&name) {
-            "libstdc++" | "libgcc_s" => (Kind::HostCxx, Some(newer_cxx_library(evidence, path, library))),
+        let (rule, advice) = match stem(&name) {
+            "libstdc++" | "libgcc_s" => (Rule::OldCxxLibrary, Some(newer_cxx_library(evidence, path, library))),
             "libc" | "libm" => {
-                (Kind::MissingLibrary, Some("use a build for this system: that one needs a newer glibc".into()))
+                (Rule::OldGlibc, Some("use a build for this system: that one needs a newer glibc".into()))
             }
-            _ => (Kind::MixedStacks, None),
+            _ => (Rule::MissingVersion, None),
         };
         let fix = match library {
             Some(library) if advice.is_none() || entry_behind(library).is_some() => remove_or_cure(library),
             _ => advice.unwrap_or_default().into(),
         };
-        findings.push(Finding::new(kind, severity, message, fix));
+        let finding = Finding::new(rule, severity, message, fix).about(library.into_iter().flat_map(subjects));
+        findings.push(finding.about_files(missing.iter().map(|it| &*it.needed_by).chain([path])));
     }
     findings
+}
+
+fn subjects(library: &Library) -> impl Iterator<Item = Subject> + use<> {
+    [Subject::Name(library.name.clone())]
+        .into_iter()
+        .chain(entry_behind(library).map(|(list, _)| Subject::Variable(list)))
 }
 
 /// An RPATH, such as that of a conda environment's Python, outranks LD_LIBRARY_PATH.
@@ -150,7 +157,7 @@ pub fn supply(evidence: &Evidence, stack: &Stack, name: &str) -> Fix {
     }
 }
 
-/// The way to a library that no stack has under that name.
+/// The fix when no stack has the library under that name.
 pub fn obtain(evidence: &Evidence, name: &str) -> Fix {
     let is_for_linking = name.ends_with(".so");
     let release =
@@ -196,12 +203,11 @@ pub fn partial(evidence: &Evidence) -> Option<Finding> {
     let missing = Some(stack.missing()).filter(|missing| !missing.is_empty())?;
     let message =
         format!("{} is a partial stack: it lacks {}", title(stack), listed(missing.iter().map(|c| c.description())));
-    Some(Finding::warning(Kind::MissingLibrary, message, complete_stack(evidence)))
+    Some(Finding::warning(Rule::PartialStack, message, complete_stack(evidence)))
 }
 
-/// The way out of a partial stack.
 pub fn complete_stack(evidence: &Evidence) -> Fix {
-    let complete = node::alternatives(evidence).into_iter().filter(|other| other.missing().is_empty());
+    let complete = choice::alternatives(evidence).into_iter().filter(|other| other.missing().is_empty());
     match listed(complete.map(|other| &other.id)) {
         ids if ids.is_empty() => "to build HIP programs, install what it lacks".into(),
         ids => format!("to build HIP programs, install what it lacks, or activate a complete stack: {ids}").into(),

@@ -4,23 +4,28 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::fix::Entry;
-use super::stacks::title;
-use super::{Finding, Fix, Kind, Severity, cmake, libraries, listed, variables};
+use super::{Evidence, Finding, Fix, Rule, Severity, Stack, Subject, cmake, libraries, listed, title, variables};
 use crate::activation::catalogue::{self, Content};
 use crate::base::env::join;
 use crate::base::flags;
-use crate::evidence::Evidence;
 use crate::evidence::binary::loader::Library;
 use crate::settings::profile::Group;
-use crate::stack::{Component, Layout, SYSTEM, Stack};
+use crate::stack::{Component, Layout, SYSTEM};
 
 /// One way in which a file from elsewhere gets in.
 struct Intrusion {
+    rule: Rule,
     path: PathBuf,
     how: String,
     severity: Severity,
     /// The entry of a search path that lets it in.
     entry: Option<(&'static str, PathBuf)>,
+}
+
+impl Intrusion {
+    fn new(path: &Path, how: String, severity: Severity) -> Self {
+        Self { rule: Rule::MixedShell, path: path.to_owned(), how, severity, entry: None }
+    }
 }
 
 pub fn check(evidence: &Evidence) -> Vec<Finding> {
@@ -30,7 +35,7 @@ pub fn check(evidence: &Evidence) -> Vec<Finding> {
     intrusions.extend(through_the_loader(evidence, stack));
     intrusions.extend(system_headers(evidence, stack));
     if cmake::is_only_named(evidence, stack) {
-        // What the system supplies by default follows from that one cause.
+        // The system's files are used only because the stack is on no search path, which has its own finding.
         intrusions.retain(|intrusion| {
             !evidence.machine.real_path(&intrusion.path).is_some_and(|real| real.starts_with(SYSTEM))
         });
@@ -43,12 +48,6 @@ pub fn check(evidence: &Evidence) -> Vec<Finding> {
     by_source.values().map(|intrusions| finding(evidence, stack, intrusions)).collect()
 }
 
-/// The finding as it is when nothing of the other stack gets in but its headers.
-pub fn by_headers_alone(evidence: &Evidence) -> Option<Finding> {
-    let stack = evidence.stack?;
-    Some(finding(evidence, stack, &[system_headers(evidence, stack)?]))
-}
-
 fn source(evidence: &Evidence, intrusion: &Intrusion) -> String {
     evidence.owner(&intrusion.path).map_or_else(|| "files from outside it".to_owned(), title)
 }
@@ -58,7 +57,12 @@ fn finding(evidence: &Evidence, stack: &Stack, intrusions: &[Intrusion]) -> Find
     let ways = listed(intrusions.iter().map(|intrusion| &intrusion.how));
     let severity = intrusions.iter().map(|intrusion| intrusion.severity).min().unwrap_or(Severity::Warning);
     let message = format!("{} is mixed with {}: {ways}", title(stack), source(evidence, &intrusions[0]));
-    Finding::new(Kind::MixedStacks, severity, message, fix(evidence, stack, intrusions))
+    let rule = if let [only] = intrusions { only.rule } else { Rule::MixedShell };
+    let stacks = [stack].into_iter().chain(evidence.owner(&intrusions[0].path));
+    let finding = Finding::new(rule, severity, message, fix(evidence, stack, intrusions));
+    finding
+        .about(stacks.map(|stack| Subject::Stack(stack.id.clone())))
+        .about_files(intrusions.iter().map(|it| &it.path))
 }
 
 fn fix(evidence: &Evidence, stack: &Stack, intrusions: &[Intrusion]) -> Fix {
@@ -91,7 +95,7 @@ fn through_variables(evidence: &Evidence, stack: &Stack) -> Vec<Intrusion> {
             evidence.machine.is_foreign(path) || variable.severity == Severity::Error && evidence.owner(path).is_some();
         if is_wanted && is_in_another && !evidence.is_own(path) && !variables::is_stale(evidence, &variable) {
             let how = format!("{} is {}", variable.name, value.display());
-            intrusions.push(Intrusion { path: path.to_owned(), how, severity: variable.severity, entry: None });
+            intrusions.push(Intrusion::new(path, how, variable.severity));
         }
     }
     for name in catalogue::VARIABLES.iter().filter(|entry| entry.content == Content::Flags).map(|entry| entry.name) {
@@ -100,7 +104,7 @@ fn through_variables(evidence: &Evidence, stack: &Stack) -> Vec<Intrusion> {
             paths.into_iter().find(|path| evidence.machine.exists(path) && evidence.machine.is_foreign(path))
         {
             let how = format!("{name} names {}", path.display());
-            intrusions.push(Intrusion { path: path.to_owned(), how, severity: Severity::Error, entry: None });
+            intrusions.push(Intrusion::new(path, how, Severity::Error));
         }
     }
     intrusions
@@ -119,12 +123,9 @@ fn through_search_paths(evidence: &Evidence, stack: &Stack) -> Vec<Intrusion> {
         // Compilers ignore /usr/include on CPATH. A hipcc in no stack may be a site's wrapper.
         let is_harmless = (list == "CPATH" && entry == Path::new("/usr/include"))
             || (list == "PATH" && evidence.owner(&path).is_none() && !evidence.machine.is_foreign(&path));
-        (!evidence.is_own(&path) && !is_harmless).then(|| Intrusion {
-            how: format!("{list} leads first to {}", path.display()),
-            path,
-            severity: Severity::Error,
-            entry: Some((list, entry.to_owned())),
-        })
+        let intrusion = Intrusion::new(&path, format!("{list} leads first to {}", path.display()), Severity::Error);
+        (!evidence.is_own(&path) && !is_harmless)
+            .then(|| Intrusion { entry: Some((list, entry.to_owned())), ..intrusion })
     };
     searches.filter_map(intrusion).collect()
 }
@@ -140,14 +141,14 @@ fn through_the_loader(evidence: &Evidence, stack: &Stack) -> Vec<Intrusion> {
             // A program may carry a search path that prevents this.
             None => (Severity::Warning, format!("{soname} would load from {} by {source}", path.display())),
         };
-        Some(Intrusion { path: path.to_owned(), how, severity, entry })
+        Some(Intrusion { entry, ..Intrusion::new(path, how, severity) })
     };
     evidence.toolchain.libraries.runtimes.iter().filter_map(intrusion).collect()
 }
 
 /// clang searches the system's folders before HIP's own, and drops a `-I` or CPATH entry that repeats the latter.
 fn system_headers(evidence: &Evidence, stack: &Stack) -> Option<Intrusion> {
-    let own = stack.place(Component::HipHeaders).filter(|_| stack.layout != Layout::Shared)?;
+    let own = stack.place(Component::HipHeaders)?;
     let path = ["/usr/local/include", "/usr/include"].map(|dir| Path::new(dir).join("hip/hip_runtime.h"));
     let path = path.into_iter().find(|path| evidence.machine.exists(path)).filter(|path| !evidence.is_own(path))?;
     let has_hip = |dir: &Path| evidence.machine.exists(&dir.join("hip/hip_runtime.h"));
@@ -155,10 +156,7 @@ fn system_headers(evidence: &Evidence, stack: &Stack) -> Option<Intrusion> {
     let flags = join(&flags::words(evidence.env.get("HIPCC_COMPILE_FLAGS_APPEND")), "").to_string_lossy().into_owned();
     let is_preceded = evidence.env.paths("CPLUS_INCLUDE_PATH").any(has_hip)
         || flags.contains(&format!("-isystem{}", own.dir.display()));
-    (!is_preceded).then(|| Intrusion {
-        how: format!("clang would take {} before the headers in {}", path.display(), own.dir.display()),
-        path,
-        severity: Severity::Warning,
-        entry: None,
-    })
+    let how = format!("clang would take {} before the headers in {}", path.display(), own.dir.display());
+    let intrusion = Intrusion { rule: Rule::SystemHeaders, ..Intrusion::new(&path, how, Severity::Warning) };
+    (!is_preceded && stack.layout != Layout::Shared).then_some(intrusion)
 }

@@ -1,16 +1,19 @@
 //! The one engine behind `doctor` and the selftest's explanations: functions from evidence to findings, with no I/O.
 //!
-//! Each check is a file with a `check` function, and a line in one of the lists below.
+//! Each check is a file with a `check` function, a line in one of the lists below, and a [`Rule`].
 
 mod bitcode;
 pub mod build;
 pub mod built_by;
+mod choice;
 mod cmake;
+mod combine;
 mod compilers;
 mod finding;
 mod fix;
+pub mod gpus;
 mod hardening;
-mod home;
+pub mod home;
 mod host_cxx;
 mod libraries;
 mod log;
@@ -31,22 +34,29 @@ mod tests;
 mod tmpdir;
 mod unfinished;
 mod variables;
+mod wanted;
+mod wheels;
 
-pub use finding::{Finding, Fix, ranked};
-use finding::{merged, without_effects};
+use combine::merged;
+pub use combine::ranked;
+pub use finding::{Finding, Subject};
+pub use fix::Fix;
+pub use gpus::asked_for as hipcc_targets;
 pub use libraries::of_processes;
 pub use program::satisfying;
-pub use targets::{asked_for as hipcc_targets, of_site as site_targets};
+use stacks::{title, titles};
 
 use crate::base::text::listed;
 use crate::evidence::Evidence;
-pub use crate::evidence::fault::{Kind, Severity};
 use crate::evidence::program::Program;
+pub use crate::knowledge::{Kind, Rule, Severity};
+use crate::stack::Stack;
+use crate::stack::target::Target;
 
 const OF_THE_ENVIRONMENT: &[fn(&Evidence) -> Vec<Finding>] = &[
     variables::check,
     mixed::check,
-    python::wheels::check,
+    wheels::check,
     platform::check,
     tmpdir::check,
     host_cxx::check,
@@ -68,18 +78,16 @@ const OF_A_PROGRAM: &[fn(&Evidence, &Program) -> Vec<Finding>] = &[program::chec
 /// Everything that the evidence shows, root causes first.
 pub fn diagnose(evidence: &Evidence) -> Vec<Finding> {
     let findings = if evidence.is_about_the_shell() { of_shell(evidence) } else { of_the_subject(evidence) };
-    finding::with_one_activation(findings)
+    combine::with_one_activation(findings)
 }
 
 /// Adds what would still be wrong in `activated`, the shell that the advised activation would leave.
 pub fn and_after_activation(mut findings: Vec<Finding>, activated: &Evidence) -> Vec<Finding> {
-    let Some(stack) = activated.stack.filter(|_| findings.iter().any(|finding| finding.kind == Kind::NoStack)) else {
-        return findings;
-    };
-    let mut later = diagnose(activated);
-    later.retain(|new| findings.iter().all(|old| old.kind != new.kind));
-    for finding in later {
-        findings.push(Finding { message: format!("once ROCm {} is active, {}", stack.id, finding.message), ..finding });
+    let Some(stack) = activated.stack else { return findings };
+    if findings.iter().any(|finding| finding.kind == Kind::NoStack) {
+        let mut later = diagnose(activated);
+        later.retain(|new| findings.iter().all(|old| old.kind != new.kind));
+        findings.extend(later.into_iter().map(|it| it.after(&format!("once ROCm {} is active, ", stack.id))));
     }
     findings
 }
@@ -96,7 +104,7 @@ pub fn of_log(evidence: &Evidence) -> Vec<Finding> {
 
 fn of_shell(evidence: &Evidence) -> Vec<Finding> {
     let checks = OF_THE_ENVIRONMENT.iter().chain(OF_THE_SURROUNDINGS);
-    ranked(without_effects(checks.flat_map(|check| check(evidence)).chain(node::of_shell(evidence)).collect()))
+    ranked(checks.flat_map(|check| check(evidence)).chain(node::of_shell(evidence)))
 }
 
 /// Of a program, a run, a log or a build folder, or of several.
@@ -110,7 +118,7 @@ fn of_the_subject(evidence: &Evidence) -> Vec<Finding> {
         findings.extend(of_programs(evidence));
     }
     if evidence.run.as_ref().is_some_and(|run| run.used_wheels || run.python().is_some()) {
-        findings = merged(findings, [python::check(evidence), python::wheels::check(evidence)].concat());
+        findings = merged(findings, [python::check(evidence), wheels::check(evidence)].concat());
     }
     let findings = ranked(findings);
     if evidence.log.is_none() {
@@ -129,5 +137,5 @@ fn of_programs(evidence: &Evidence) -> Vec<Finding> {
     for program in &evidence.programs {
         findings.extend(OF_A_PROGRAM.iter().flat_map(|check| check(evidence, program)));
     }
-    without_effects(findings)
+    combine::without_effects(&findings)
 }

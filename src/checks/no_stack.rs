@@ -2,13 +2,11 @@
 
 use std::path::Path;
 
-use super::stacks::{title, titles};
-use super::{Finding, Fix, Kind, node};
+use super::{Evidence, Finding, Rule, Stack, choice, title, titles};
 use crate::activation::undo::State;
-use crate::evidence::Evidence;
 use crate::evidence::binary::loader::Outcome;
-use crate::evidence::python::is_in_wheel;
-use crate::stack::{Component, Layout, Origin, Stack};
+use crate::knowledge::names::is_in_wheel;
+use crate::stack::{Component, Layout, Origin};
 
 /// Where tools look when no variable says otherwise.
 const DEFAULT_ROOT: &str = "/opt/rocm";
@@ -20,14 +18,6 @@ pub fn check(evidence: &Evidence) -> Vec<Finding> {
         None => Vec::from_iter(none_in_use(evidence)),
         Some(_) if evidence.is_wholly_activated() => Vec::new(),
         Some(stack) => no_root(evidence, stack).into_iter().chain(off_the_loaders_path(evidence, stack)).collect(),
-    }
-}
-
-/// The activation of the shell's stack, or of the default one. `None` if that has been done.
-pub fn activation(evidence: &Evidence) -> Option<Fix> {
-    match evidence.stack {
-        Some(stack) => (!evidence.is_wholly_activated()).then(|| evidence.activate(stack)),
-        None => Some(node::switch_to(evidence, evidence.default_stack.as_ref()?)),
     }
 }
 
@@ -43,7 +33,7 @@ fn none_in_use(evidence: &Evidence) -> Option<Finding> {
         about_the_default_root(evidence, stack).map(|state| format!("; {DEFAULT_ROOT} {state}")).unwrap_or_default(),
         title(stack)
     );
-    Some(Finding::warning(Kind::NoStack, message, activation(evidence)?))
+    Some(Finding::warning(Rule::NoStack, message, choice::activation(evidence)?))
 }
 
 /// A machine with no sign of ROCm's being wanted has no fault. An image may hold a program that brings its own.
@@ -57,7 +47,7 @@ fn none_installed(evidence: &Evidence) -> Option<Finding> {
         (stacks @ [_, ..], _) => {
             let message = format!("the shell uses no stack, and none is the default among {}", titles(stacks));
             let fix = "activate one by its id, which `rocmenv list` shows";
-            return evidence.pin.is_none().then(|| Finding::warning(Kind::NoStack, message, fix));
+            return evidence.pin.is_none().then(|| Finding::warning(Rule::NoStack, message, fix));
         }
         ([], Some(hipcc)) => format!("{} is on PATH, but no HIP runtime or compiler goes with it", hipcc.display()),
         ([], None) if has_gpu => "the node has an AMD GPU, but no usable ROCm stack was found".to_owned(),
@@ -65,7 +55,7 @@ fn none_installed(evidence: &Evidence) -> Option<Finding> {
     };
     let fix =
         "install the whole of HIP; if it is installed, name its folder in ROCMENV_PATH, and see `rocmenv list -v`";
-    Some(Finding::warning(Kind::NoStack, message, fix))
+    Some(Finding::warning(Rule::NoStack, message, fix))
 }
 
 /// hipcc finds the stack from its own place, but PyTorch, CuPy, JAX and most Makefiles need a variable.
@@ -78,7 +68,7 @@ fn no_root(evidence: &Evidence, stack: &Stack) -> Option<Finding> {
         title(stack),
         about_the_default_root(evidence, stack)?
     );
-    Some(Finding::warning(Kind::NoStack, message, evidence.activate(stack)))
+    Some(Finding::warning(Rule::NoRocmPath, message, evidence.activate(stack)))
 }
 
 /// `None` when it leads to `stack`.
@@ -109,5 +99,5 @@ fn off_the_loaders_path(evidence: &Evidence, stack: &Stack) -> Option<Finding> {
         folder.display(),
         runtime.name
     );
-    Some(Finding::warning(Kind::MissingLibrary, message, evidence.activate(stack)))
+    Some(Finding::warning(Rule::OffLoaderPath, message, evidence.activate(stack)))
 }

@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::{Finding, Kind, Severity, libraries, listed, program};
-use crate::evidence::Evidence;
+use super::{Evidence, Finding, Kind, Rule, Severity, Subject, libraries, listed, program};
 use crate::evidence::binary::loader::Library;
-use crate::evidence::program::{Program, is_rocm_library, stem};
-use crate::evidence::python::is_in_wheel;
+use crate::evidence::program::Program;
+use crate::knowledge::names::{is_in_wheel, is_rocm_library, stem};
 
 pub fn check(evidence: &Evidence, program: &Program) -> Vec<Finding> {
     let mut findings = Vec::from_iter(executable_stack(&program.refused));
@@ -21,7 +20,7 @@ pub fn executable_stack(refused: &[PathBuf]) -> Option<Finding> {
         (listed(refused.iter().map(|file| file.display())), refused.iter().map(|file| file.to_string_lossy()));
     let message = format!("this system's glibc will not open {files}, which asks for an executable stack");
     let fix = format!("use a newer build, or run: patchelf --clear-execstack {}", shell_words::join(words));
-    Some(Finding::error(kind, message, fix))
+    Some(Finding { kind, ..Finding::error(Rule::ExecutableStack, message, fix).about_files(refused) })
 }
 
 /// Programs try many names, so one counts only if no other of that library was found, and if it is HIP itself or a
@@ -46,7 +45,7 @@ fn not_found(evidence: &Evidence, program: &Program) -> Vec<Finding> {
         } else {
             "it asks for that very path: give it the stack's, as by ROCM_PATH or an option of its own".into()
         };
-        Finding::new(Kind::MissingLibrary, severity, message, fix)
+        Finding::new(Rule::NotOpened, severity, message, fix).about([Subject::Name(name.to_owned())])
     };
     wanted.into_iter().map(finding).collect()
 }

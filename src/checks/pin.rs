@@ -1,19 +1,13 @@
 //! `no-stack`: the project's `.rocm-version` asks for a stack that the shell does not use.
 
-use super::stacks::title;
-use super::{Finding, Kind, node};
-use crate::evidence::Evidence;
+use super::{Evidence, Finding, Rule, choice, title};
 use crate::evidence::pin::Pin;
 
 pub fn check(evidence: &Evidence) -> Vec<Finding> {
-    let finding = match &evidence.pin {
-        None => None,
-        Some(Ok(pin)) => other_than_pinned(evidence, pin),
-        Some(Err(error)) => {
-            Some(Finding::warning(Kind::NoStack, &error.message, error.hint.clone().unwrap_or_default()))
-        }
-    };
-    Vec::from_iter(finding)
+    Vec::from_iter(evidence.pin.as_ref().and_then(|pin| match pin {
+        Ok(pin) => other_than_pinned(evidence, pin),
+        Err(error) => Some(Finding::warning(Rule::Pin, &error.message, error.hint.clone().unwrap_or_default())),
+    }))
 }
 
 fn other_than_pinned(evidence: &Evidence, pin: &Pin) -> Option<Finding> {
@@ -24,11 +18,11 @@ fn other_than_pinned(evidence: &Evidence, pin: &Pin) -> Option<Finding> {
     Some(match &pin.stack {
         Ok(stack) => {
             let message = format!("{asks}, but the shell uses {}", title(evidence.stack?));
-            Finding::warning(Kind::NoStack, message, node::switch_to(evidence, stack))
+            Finding::warning(Rule::Pin, message, choice::switch_to(evidence, stack))
         }
         Err(error) => {
             let fix = format!("install it, or change the file; {}", error.hint.as_deref().unwrap_or_default());
-            Finding::warning(Kind::NoStack, format!("{asks}, but {}", error.message), fix)
+            Finding::warning(Rule::Pin, format!("{asks}, but {}", error.message), fix)
         }
     })
 }

@@ -1,40 +1,38 @@
 //! `platform`: hipcc would build for NVIDIA, or for a platform that it does not know.
 
-use super::{Finding, Kind, Severity};
-use crate::evidence::Evidence;
+use super::{Evidence, Finding, Rule, Severity};
 use crate::stack::version::Version;
 use crate::stack::{Component, Layout};
 
 pub fn check(evidence: &Evidence) -> Vec<Finding> {
     let is_old = evidence.stack.is_some_and(|stack| !stack.version.is_at_least(&Version::release(&[4, 1])));
     let amd = if is_old { "hcc" } else { "amd" };
-    let fault = match evidence.env.get("HIP_PLATFORM").map(|value| value.to_string_lossy()).as_deref() {
+    let fault = match evidence.value("HIP_PLATFORM").as_deref() {
         None => guessed(evidence),
         Some(value) if value == amd => None,
         Some("hcc") => Some((Severity::Warning, "HIP_PLATFORM is `hcc`, an old name that CMake refuses".to_owned())),
-        Some(value @ ("nvidia" | "nvcc")) => match nvcc(evidence) {
-            Some(nvcc) => Some((
-                Severity::Warning,
-                format!("HIP_PLATFORM is `{value}`, so hipcc builds for NVIDIA GPUs with {nvcc}"),
-            )),
-            None => {
-                Some((Severity::Error, format!("HIP_PLATFORM is `{value}`, so hipcc calls nvcc, which is not there")))
+        Some(value @ ("nvidia" | "nvcc")) => Some(match nvcc(evidence) {
+            Some(nvcc) => {
+                (Severity::Warning, format!("HIP_PLATFORM is `{value}`, so hipcc builds for NVIDIA GPUs with {nvcc}"))
             }
-        },
+            None => (Severity::Error, format!("HIP_PLATFORM is `{value}`, so hipcc calls nvcc, which is not there")),
+        }),
         Some(value) => Some((Severity::Error, format!("HIP_PLATFORM is `{value}`, which this hipcc does not know"))),
     };
-    let fix = || evidence.set([("HIP_PLATFORM", Some(amd.into()))]);
-    let mut findings =
-        Vec::from_iter(fault.map(|(severity, text)| Finding::new(Kind::Platform, severity, text, fix())));
-    if findings.is_empty() {
-        for (name, nvidias) in [("HIP_COMPILER", "nvcc"), ("HIP_RUNTIME", "cuda")] {
-            if evidence.env.get(name).is_some_and(|value| value == nvidias) {
-                let message = format!("{name} is `{nvidias}`, which belongs to NVIDIA's platform");
-                findings.push(Finding::warning(Kind::Platform, message, evidence.set([(name, None)])));
-            }
-        }
+    if let Some((severity, message)) = fault {
+        return vec![Finding::new(
+            Rule::WrongPlatform,
+            severity,
+            message,
+            evidence.set([("HIP_PLATFORM", Some(amd.into()))]),
+        )];
     }
-    findings
+    let for_nvidia = |(name, value): (&str, &str)| {
+        evidence.env.get(name).filter(|own| *own == value)?;
+        let message = format!("{name} is `{value}`, which belongs to NVIDIA's platform");
+        Some(Finding::warning(Rule::WrongPlatform, message, evidence.set([(name, None)])))
+    };
+    [("HIP_COMPILER", "nvcc"), ("HIP_RUNTIME", "cuda")].into_iter().filter_map(for_nvidia).collect()
 }
 
 /// hipcc takes AMD's platform if it can run a plain `clang++`, and else NVIDIA's if it can run nvcc.

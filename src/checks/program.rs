@@ -2,28 +2,22 @@
 
 use std::path::Path;
 
-use super::python::wheels;
-use super::stacks::title;
-use super::{Finding, Fix, Kind, Severity, built_by, libraries, listed};
-use crate::evidence::Evidence;
+use super::home::{Home, Standing};
+use super::{Evidence, Finding, Fix, Kind, Rule, Severity, Stack, libraries, listed, stacks, title, wheels};
 use crate::evidence::binary::loader::{Library, Resolution, Source};
-use crate::evidence::program::{Program, is_cuda_library, is_rocm_library, rocm_libraries, stem};
-use crate::evidence::python::is_in_wheel;
-use crate::stack::{Component, Stack};
+use crate::evidence::program::{Program, rocm_libraries};
+use crate::knowledge::names::{is_cuda_library, is_in_wheel, is_rocm_library, stem};
 
 pub fn check(evidence: &Evidence, program: &Program) -> Vec<Finding> {
     if let Some(finding) = for_cuda(evidence, program) {
         return vec![finding];
     }
-    let mut findings = Vec::from_iter(match bundle_used_by(evidence, program) {
-        Some(folder) => beside_a_wheel(evidence, program, folder),
+    let mut homes = rocm_libraries(&program.loads).filter_map(|library| Home::of(evidence, library.path()?));
+    let mut findings = Vec::from_iter(match homes.find(|home| matches!(home, Home::Wheel(_))) {
+        Some(wheel) => beside_a_wheel(evidence, program, wheel),
         None => mixed(evidence, program),
     });
     let mut loads = program.loads.clone();
-    if findings.iter().any(Finding::is_error) {
-        // Versions that are missing between two stacks follow from the mix.
-        loads.missing_versions.clear();
-    }
     // Programs such as MPI's try every plugin that they have, and do without those that do not load.
     let has_done_without = program.was_run && !evidence.has_failed_run();
     if has_done_without {
@@ -34,7 +28,7 @@ pub fn check(evidence: &Evidence, program: &Program) -> Vec<Finding> {
     findings
 }
 
-/// The way to give `program` the library `name`.
+/// The fix that gives `program` the library `name`.
 pub fn supply(evidence: &Evidence, program: &Program, name: &str) -> Fix {
     let options = evidence.running_options();
     if let Some(stack) = satisfying(evidence, program).first() {
@@ -51,7 +45,7 @@ pub fn supply(evidence: &Evidence, program: &Program, name: &str) -> Fix {
     };
     let is_opened = program.was_run && program.loads_with.is_empty();
     match evidence.stack {
-        Some(own) if is_opened && own.id == stack.id => libraries::supply(evidence, own, name),
+        Some(own) if is_opened && evidence.uses(stack) => libraries::supply(evidence, own, name),
         _ if is_opened => evidence.activate_with(stack, &options, &[]),
         _ => {
             let folder = file.parent().unwrap_or(file).display();
@@ -64,27 +58,24 @@ pub fn supply(evidence: &Evidence, program: &Program, name: &str) -> Fix {
 fn for_cuda(evidence: &Evidence, program: &Program) -> Option<Finding> {
     let is_cuda = |library: &&Library| is_cuda_library(library.file_name());
     // A framework that can do without the GPU is judged by the checks of Python.
-    let library = if program.was_run {
-        program.loads.failures().find(is_cuda).filter(|_| evidence.has_failed_run())?
-    } else {
-        program.loads.libraries.iter().find(is_cuda).filter(|_| !program.uses_hip())?
+    let library = match program.was_run {
+        true if evidence.has_failed_run() => program.loads.failures().find(is_cuda)?,
+        false if !program.uses_hip() => program.loads.libraries.iter().find(is_cuda)?,
+        _ => return None,
     };
-    let needer = library.needed_by.first().filter(|_| !evidence.machine.exists(Path::new("/dev/nvidiactl")))?;
+    let needer = library.needed_by.first()?;
     let message =
         format!("{} needs {}, so it is built for CUDA, which does not drive AMD GPUs", needer.display(), library.name);
-    Some(if is_in_wheel(needer) {
-        Finding::error(
+    let (kind, fix) = if is_in_wheel(needer) {
+        (
             Kind::Python,
-            message,
             "replace the package with a build for ROCm; pip takes the CUDA build unless it is given a ROCm index",
         )
     } else {
-        Finding::error(
-            Kind::Platform,
-            message,
-            "use a build for ROCm, or build it with its option for HIP and with HIP_PLATFORM set to amd",
-        )
-    })
+        (Kind::Platform, "use a build for ROCm, or build it with its option for HIP and with HIP_PLATFORM set to amd")
+    };
+    let has_nvidias_driver = evidence.machine.exists(Path::new("/dev/nvidiactl"));
+    (!has_nvidias_driver).then(|| Finding { kind, ..Finding::error(Rule::BuiltForCuda, message, fix) })
 }
 
 /// The stacks under which it would start with no ROCm library from elsewhere, first the one that built it.
@@ -92,56 +83,41 @@ pub fn satisfying<'e>(evidence: &'e Evidence, program: &Program) -> Vec<&'e Stac
     let satisfies = |stack: &&Stack| {
         let Some(loads) = program.loads_with.get(&stack.id) else { return false };
         let is_inside = |library: &Library| library.path().is_some_and(|path| evidence.machine.lies_in(stack, path));
-        // A stack that has no HIP runtime takes another's, which must not meet strays either.
+        // A stack with no HIP runtime borrows one, so the lender's libraries must not be displaced either.
         let runtimes = rocm_libraries(loads).filter(|library| stem(library.file_name()) == "libamdhip64");
         let mut homes = runtimes.filter_map(|library| evidence.owner(library.path()?)).chain([*stack]);
-        let is_unmixed = homes.all(|home| strays(evidence, home, loads).is_empty());
+        let is_unmixed = homes.all(|home| strays(evidence, Home::Installed(home), loads).is_empty());
         loads.would_load() && is_unmixed && rocm_libraries(loads).any(is_inside)
     };
     let mut stacks = Vec::from_iter(evidence.own_then_others().filter(satisfies));
     let builders =
-        Vec::from_iter(program.built_by.compilers.iter().flat_map(|clang| built_by::stacks_with(evidence, clang)));
+        Vec::from_iter(program.built_by.compilers.iter().flat_map(|clang| stacks::stacks_with(evidence, clang)));
     stacks.sort_by_key(|stack| builders.iter().position(|builder| builder.id == stack.id).unwrap_or(usize::MAX));
     stacks
 }
 
-/// The ROCm libraries that would come from outside `stack`, although it has them or a release of its own of them.
-fn strays<'r>(evidence: &Evidence, stack: &Stack, resolution: &'r Resolution) -> Vec<&'r Library> {
-    let has_its_own = |name: &str| {
-        let is_it = |component: &Component| component.libraries().contains(&stem(name));
-        evidence.library_in(stack, name).is_some() || stack.components.keys().any(is_it)
-    };
-    let is_stray = |library: &&Library| {
-        library.path().is_some_and(|path| !evidence.machine.lies_in(stack, path)) && has_its_own(library.file_name())
-    };
-    rocm_libraries(resolution).filter(is_stray).collect()
-}
-
-/// The folder of a wheel that is no stack, and out of which the program loads a ROCm library.
-fn bundle_used_by<'p>(evidence: &Evidence, program: &'p Program) -> Option<&'p Path> {
-    let is_bundled =
-        |path: &&Path| is_in_wheel(path) && evidence.owner(path).is_none_or(|stack| !stack.layout.is_dedicated());
-    rocm_libraries(&program.loads).filter_map(Library::path).find(is_bundled)?.parent()
+/// The ROCm libraries that load in place of those of `home`.
+fn strays<'r>(evidence: &Evidence, home: Home, resolution: &'r Resolution) -> Vec<&'r Library> {
+    let is_stray = |path| home.standing(evidence, path) == Standing::Displaces;
+    rocm_libraries(resolution).filter(|library| library.path().is_some_and(is_stray)).collect()
 }
 
 /// A wheel's ROCm is sound by itself, whichever stack the shell uses.
-fn beside_a_wheel(evidence: &Evidence, program: &Program, folder: &Path) -> Option<Finding> {
-    let names = evidence.machine.names(folder);
-    let is_stray = |library: &&Library| {
-        let has_its_own = names.iter().any(|name| stem(&name.to_string_lossy()) == stem(library.file_name()));
-        let real = |path: &Path| evidence.machine.real_path(path);
-        has_its_own && library.path().and_then(Path::parent).is_some_and(|other| real(other) != real(folder))
-    };
-    let strays = Vec::from_iter(rocm_libraries(&program.loads).filter(is_stray));
+fn beside_a_wheel(evidence: &Evidence, program: &Program, wheel: Home) -> Option<Finding> {
+    let strays = strays(evidence, wheel, &program.loads);
     strays.first()?;
-    let (loads, intruders) = (loading(program), intruders(evidence, &strays));
-    let message = format!("{loads} the ROCm that a wheel bundles in {}, and with it {intruders}", folder.display());
+    let message = format!("{} {wheel}, and with it {}", loading(program), intruders(evidence, &strays));
     let entries: Option<Vec<_>> = strays.iter().map(|library| libraries::entry_behind(library)).collect();
     let fix = match entries {
         Some(entries) => wheels::without(evidence, &entries),
         None => "use builds of the packages that share one ROCm: all the wheel's, or all the stack's".into(),
     };
-    Some(Finding::error(Kind::MixedStacks, message, fix))
+    Some(Finding::error(Rule::MixedProcess, message, fix).about_files(files(&strays)))
+}
+
+/// The libraries, and what needs them.
+fn files<'l>(libraries: &[&'l Library]) -> impl Iterator<Item = &'l Path> {
+    libraries.iter().flat_map(|library| library.needed_by.iter().map(AsRef::as_ref).chain(library.path()))
 }
 
 fn loading(program: &Program) -> String {
@@ -151,7 +127,10 @@ fn loading(program: &Program) -> String {
 fn intruders(evidence: &Evidence, strays: &[&Library]) -> String {
     listed(strays.iter().filter_map(|library| {
         let (path, source) = library.place()?;
-        let owner = evidence.owner(path).map(|owner| format!(" (ROCm {})", owner.id)).unwrap_or_default();
+        let owner = Home::of(evidence, path)
+            .and_then(Home::stack)
+            .map(|owner| format!(" (ROCm {})", owner.id))
+            .unwrap_or_default();
         let needer = library.needed_by.first().map(|path| format!(", for {}", path.display())).unwrap_or_default();
         Some(format!("{}{owner} through {source}{needer}", path.display()))
     }))
@@ -163,12 +142,12 @@ fn mixed(evidence: &Evidence, program: &Program) -> Option<Finding> {
     let first = program.hip_runtimes().next().or_else(|| rocm_libraries(resolution).find(|it| it.path().is_some()))?;
     let (path, owner) = (first.path()?, evidence.owner(first.path()?));
     let beside_it = match owner {
-        Some(stack) => strays(evidence, stack, resolution),
+        Some(stack) => strays(evidence, Home::Installed(stack), resolution),
         None => program.hip_runtimes().skip(1).collect(),
     };
     let loads = loading(program);
     let (severity, strays, message) = if beside_it.is_empty() {
-        let (stack, strays) = (evidence.stack?, strays(evidence, evidence.stack?, resolution));
+        let (stack, strays) = (evidence.stack?, strays(evidence, Home::Installed(evidence.stack?), resolution));
         strays.first()?;
         let message = format!("the shell uses {}, but {loads} {}", title(stack), intruders(evidence, &strays));
         (Severity::Warning, strays, message)
@@ -191,5 +170,5 @@ fn mixed(evidence: &Evidence, program: &Program) -> Option<Finding> {
         .into(),
         _ => "build it, and the libraries that it needs, again with one stack active".into(),
     };
-    Some(Finding::new(Kind::MixedStacks, severity, message, fix))
+    Some(Finding::new(Rule::MixedProcess, severity, message, fix).about_files(files(&strays)).about_files([path]))
 }

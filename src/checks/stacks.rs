@@ -1,10 +1,11 @@
 //! What the installed stacks have to offer, and how findings name them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::listed;
-use crate::evidence::Evidence;
-use crate::stack::{Component, Stack};
+use super::{Evidence, Stack, Target, listed};
+use crate::evidence::binary::origin::Clang;
+use crate::stack::Component;
+use crate::stack::version::Version;
 
 impl Evidence<'_> {
     /// Each stack that has the library `name`, with the file; the environment's own first.
@@ -20,6 +21,22 @@ impl Evidence<'_> {
         };
         self.machine.installed().iter().filter(can_build).collect()
     }
+
+    /// True for a stack with no bitcode at all, which has a finding of its own.
+    pub(super) fn can_build(&self, target: &Target) -> bool {
+        let own = self.stack.and_then(|stack| stack.place(Component::Bitcode));
+        own.is_none_or(|own| self.has_bitcode(&own.dir, target))
+    }
+
+    pub(super) fn has_bitcode(&self, folder: &Path, target: &Target) -> bool {
+        let stem = bitcode_for(target);
+        let names = [format!("{stem}.bc"), format!("{stem}.amdgcn.bc"), format!("{}.bc", stem.replace('-', "_"))];
+        target.is_spirv() || names.iter().any(|name| self.machine.exists(&folder.join(name)))
+    }
+}
+
+pub fn bitcode_for(target: &Target) -> String {
+    format!("oclc_isa_version_{}", target.processor().trim_start_matches("gfx"))
 }
 
 /// `ROCm 6.2.4 in /opt/rocm-6.2.4`.
@@ -29,4 +46,20 @@ pub fn title(stack: &Stack) -> String {
 
 pub fn titles<'s>(stacks: impl IntoIterator<Item = &'s Stack>) -> String {
     listed(stacks.into_iter().map(title))
+}
+
+/// The installed stacks that have this compiler, the shell's first.
+pub fn stacks_with<'e>(evidence: &'e Evidence, clang: &Clang) -> Vec<&'e Stack> {
+    let has_it = |stack: &&Stack| match &clang.rocm {
+        Some(release) => minor_of(release) == minor_of(&stack.version),
+        None => evidence.machine.clang_major(stack) == Some(clang.major),
+    };
+    let mut stacks = Vec::from_iter(evidence.own_then_others().filter(has_it));
+    stacks.sort_by_key(|stack| clang.rocm.as_ref().is_some_and(|release| *release != stack.version));
+    stacks
+}
+
+pub fn minor_of(version: &Version) -> &[u32] {
+    let numbers = version.numbers();
+    &numbers[..numbers.len().min(2)]
 }

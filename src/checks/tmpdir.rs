@@ -1,7 +1,6 @@
 //! `tmpdir`: clang and comgr could not make their temporary files, or MIOpen could not keep its kernels.
 
-use super::{Finding, Fix, Kind, listed};
-use crate::evidence::Evidence;
+use super::{Evidence, Finding, Fix, Rule, listed};
 use crate::evidence::toolchain::tmpdir::Unusable;
 
 pub fn check(evidence: &Evidence) -> Vec<Finding> {
@@ -13,7 +12,11 @@ fn caches(evidence: &Evidence) -> Option<Finding> {
     let Unusable { path, fault, .. } = caches.first()?;
     let message = format!("MIOpen keeps its kernels in {}, which {fault}", path.display());
     let names = listed(caches.iter().filter_map(|cache| cache.variable));
-    Some(Finding::warning(Kind::Tmpdir, message, format!("set {names} to a folder of your own on the node's disk")))
+    Some(Finding::warning(
+        Rule::UnwritableCache,
+        message,
+        format!("set {names} to a folder of your own on the node's disk"),
+    ))
 }
 
 fn temporary_files(evidence: &Evidence) -> Option<Finding> {
@@ -26,5 +29,5 @@ fn temporary_files(evidence: &Evidence) -> Option<Finding> {
         ),
         None => (format!("TMPDIR is unset and /tmp {fault}"), "set TMPDIR to a folder that you can write to".into()),
     };
-    Some(Finding::error(Kind::Tmpdir, format!("{cause}, so clang cannot make temporary files"), fix))
+    Some(Finding::error(Rule::UnusableTmpdir, format!("{cause}, so clang cannot make temporary files"), fix))
 }

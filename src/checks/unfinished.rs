@@ -1,15 +1,11 @@
 //! `cmake`: a configuration that did not finish. CMake keeps no record of its error, but its cache shows how far it got.
 
-use super::log::wanted;
-use super::{Finding, Fix, Kind};
-use crate::evidence::Evidence;
+use super::{Evidence, Finding, Fix, Rule, wanted};
 use crate::evidence::build::{BuildFolder, TARGET_FOLDERS};
-use crate::evidence::log::messages::Subject;
-use crate::evidence::program::is_rocm_library;
+use crate::knowledge::messages::About;
+use crate::knowledge::names;
 use crate::stack::Layout;
 
-/// ROCm's packages that are not named as a library of its own is.
-const OTHER_PACKAGES: [&str; 5] = ["rocprim", "rocthrust", "rocwmma", "miopen", "AMDDeviceLibs"];
 const ASK_AGAIN: &str = "run cmake again, and give its output to `rocmenv doctor --log -`";
 
 pub fn check(evidence: &Evidence, folder: &BuildFolder) -> Option<Finding> {
@@ -20,12 +16,14 @@ pub fn check(evidence: &Evidence, folder: &BuildFolder) -> Option<Finding> {
     let clue = at_the_language(evidence, folder).or_else(|| at_a_package(evidence, folder)).or_else(|| too_old(folder));
     let (clue, fix) = clue.map_or((String::new(), ASK_AGAIN.into()), |(clue, fix)| (format!(": {clue}"), fix));
     let message = format!("the configuration of {} did not finish{clue}", folder.dir.display());
-    Some(Finding::warning(Kind::Cmake, message, fix))
+    Some(Finding::warning(Rule::UnfinishedConfiguration, message, fix))
 }
 
 fn at_the_language(evidence: &Evidence, folder: &BuildFolder) -> Option<(String, Fix)> {
-    folder.entry("CMAKE_HIP_COMPILER").filter(|_| folder.entry("CMAKE_HIP_COMPILER_ROCM_ROOT").is_none())?;
-    let (here, way_to_it) = wanted::look_up(evidence, Subject::Package, "hip-lang");
+    if folder.entry("CMAKE_HIP_COMPILER").is_none() || folder.entry("CMAKE_HIP_COMPILER_ROCM_ROOT").is_some() {
+        return None;
+    }
+    let (here, way_to_it) = wanted::look_up(evidence, About::Package, "hip-lang");
     let clue = format!("it stopped as it set up the HIP language, which needs the package hip-lang; here, {here}");
     let is_out_of_sight = evidence.stack.is_some_and(|stack| {
         stack.layout == Layout::System && !evidence.machine.exists(&stack.root.join("lib/cmake/hip-lang"))
@@ -44,9 +42,8 @@ fn at_a_package(evidence: &Evidence, folder: &BuildFolder) -> Option<(String, Fi
     let mut names = unfound.filter_map(|(name, _)| name.strip_suffix("_DIR"));
     // Such an entry as hipblas_INCLUDE_DIR is a search for a file.
     let is_package = |name: &&str| *name == "amd_comgr" || !name.contains('_');
-    let is_rocms = |name: &&str| is_rocm_library(&format!("lib{name}")) || OTHER_PACKAGES.contains(name);
-    let name = names.find(|name| is_package(name) && is_rocms(name))?;
-    let (here, fix) = wanted::look_up(evidence, Subject::Package, name);
+    let name = names.find(|name| is_package(name) && names::is_rocms(name))?;
+    let (here, fix) = wanted::look_up(evidence, About::Package, name);
     let clue = format!("CMake did not find the package {name}, which the project may require; here, {here}");
     Some((clue, fix.unwrap_or(ASK_AGAIN.into())))
 }

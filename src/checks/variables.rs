@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::Severity::{Error, Warning};
-use super::{Finding, Kind, Severity, listed};
+use super::fix::Step;
+use super::{Evidence, Finding, Rule, Severity, listed};
 use crate::activation::catalogue::{self, Content};
 use crate::activation::undo::State;
 use crate::activation::undo::transition::Transition;
-use crate::evidence::Evidence;
 use crate::stack::Component;
 use crate::stack::version::Version;
 
@@ -113,7 +113,7 @@ fn finding(evidence: &Evidence, fault: &Fault, variables: &[Steering]) -> Findin
         matches!(&transition.previous, State::Active(undo) if !evidence.machine.exists(undo.root()))
             && names.iter().all(|name| transition.base.get(name) != evidence.env.get(name))
     });
-    let fix = if is_left_by_activation { evidence.deactivate() } else { evidence.correct(&names) };
+    let fix = if is_left_by_activation { evidence.steps(vec![Step::Deactivate]) } else { evidence.correct(&names) };
     let severity = variables.iter().map(|variable| variable.severity).min().unwrap_or(Warning);
-    Finding::new(Kind::StaleVariable, severity, message, fix)
+    Finding::new(Rule::StaleVariable, severity, message, fix)
 }

@@ -27,6 +27,8 @@ pub trait Machine {
     fn owner(&self, path: &Path) -> Option<&Stack>;
     fn is_own(&self, path: &Path) -> bool;
     fn lies_in(&self, stack: &Stack, path: &Path) -> bool;
+    /// The stack of another release that a link in the environment's stack leads into.
+    fn other_release_behind(&self, path: &Path) -> Option<&Stack>;
     /// Whether activating the environment's stack would take `path` off a search path.
     fn is_foreign(&self, path: &Path) -> bool;
 
@@ -95,6 +97,10 @@ impl Machine for ThisMachine<'_> {
 
     fn lies_in(&self, stack: &Stack, path: &Path) -> bool {
         self.owners.lies_in(stack, path)
+    }
+
+    fn other_release_behind(&self, path: &Path) -> Option<&Stack> {
+        self.owners.other_release_behind(path)
     }
 
     fn is_foreign(&self, path: &Path) -> bool {

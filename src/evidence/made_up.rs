@@ -130,6 +130,10 @@ impl Machine for &MadeUp {
         stack.contains(path)
     }
 
+    fn other_release_behind(&self, _: &Path) -> Option<&Stack> {
+        None
+    }
+
     fn is_foreign(&self, path: &Path) -> bool {
         self.in_use.is_some() && self.owner(path).is_some() && !self.is_own(path)
     }

@@ -2,13 +2,13 @@
 
 pub mod binary;
 pub mod build;
-pub mod fault;
 pub mod gpu;
 pub mod log;
 mod machine;
 #[cfg(test)]
 pub mod made_up;
 pub mod node;
+mod pattern;
 pub mod pin;
 pub mod program;
 pub mod python;
@@ -120,6 +120,10 @@ impl<'a> Evidence<'a> {
         self.programs.is_empty() && self.log.is_none() && !self.is_about_a_build()
     }
 
+    pub fn value(&self, variable: &str) -> Option<String> {
+        Some(self.env.get(variable)?.to_string_lossy().into_owned())
+    }
+
     pub fn is_about_a_build(&self) -> bool {
         self.builds.iter().any(|folder| folder.was_named)
     }
@@ -140,8 +144,11 @@ impl<'a> Evidence<'a> {
 
     /// The environment's stack, then the other installed ones, the newest first.
     pub fn own_then_others(&self) -> impl Iterator<Item = &Stack> {
-        let others = self.machine.installed().iter().filter(|other| self.stack.is_none_or(|own| own.id != other.id));
-        self.stack.into_iter().chain(others)
+        self.stack.into_iter().chain(self.others())
+    }
+
+    pub fn others(&self) -> impl Iterator<Item = &Stack> {
+        self.machine.installed().iter().filter(|other| !self.uses(other))
     }
 
     /// The file of the library `name` in `stack`.
@@ -163,9 +170,18 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    /// Whether rocmenv activated the environment's stack.
+    /// The environment's stack, if rocmenv activated it.
+    pub fn activated_stack(&self) -> Option<&'a Stack> {
+        self.stack.filter(|stack| State::of(self.env).active().is_some_and(|undo| undo.root() == stack.root))
+    }
+
     pub fn is_activated(&self) -> bool {
-        State::of(self.env).active().zip(self.stack).is_some_and(|(undo, stack)| undo.root() == stack.root)
+        self.activated_stack().is_some()
+    }
+
+    /// Whether the environment uses `stack`.
+    pub fn uses(&self, stack: &Stack) -> bool {
+        self.stack.is_some_and(|own| own.id == stack.id)
     }
 
     /// Whether the shell also still holds all that the activation gave it, so that another would change nothing.

@@ -14,36 +14,9 @@ use super::binary::origin::BuiltBy;
 use crate::activation::catalogue::{self, Content};
 use crate::activation::undo::transition::Transition;
 use crate::base::env::{self, Env};
+use crate::knowledge::names::{is_rocm_library, stem};
 use crate::stack::Stack;
 
-/// How the names of ROCm's libraries start. Those that merely come with a stack, such as libdrm, are not here.
-const ROCM_LIBRARIES: [&str; 22] = [
-    "libamdhip64",
-    "libhip",
-    "libhsa-",
-    "libamd_comgr",
-    "libamdocl",
-    "libamd_smi",
-    "librocm",
-    "librocblas",
-    "librocfft",
-    "librocrand",
-    "librocsolver",
-    "librocsparse",
-    "librocalution",
-    "libroctx",
-    "libroctracer",
-    "librocprofiler",
-    "librocdecode",
-    "librocdxg",
-    "librocjpeg",
-    "librccl",
-    "libMIOpen",
-    "libmigraphx",
-];
-
-/// Those of CUDA, and those that only a CUDA build of PyTorch has.
-const CUDA_LIBRARIES: [&str; 6] = ["libcudart", "libcuda.so", "libcublas", "libcudnn", "libc10_cuda", "libtorch_cuda"];
 /// How many of the libraries that one process opened are examined as programs of their own.
 const PLUGIN_LIMIT: usize = 8;
 /// The GPU code of a larger one takes seconds to unpack.
@@ -124,23 +97,6 @@ pub fn rocm_libraries(resolution: &Resolution) -> impl Iterator<Item = &Library>
     resolution.libraries.iter().filter(|library| is_rocm_library(library.file_name()))
 }
 
-pub fn is_rocm_library(file_name: &str) -> bool {
-    ROCM_LIBRARIES.iter().any(|start| file_name.starts_with(start))
-}
-
-pub fn is_cuda_library(file_name: &str) -> bool {
-    CUDA_LIBRARIES.iter().any(|start| file_name.starts_with(start))
-}
-
-/// A library's name without its version, and without the hash that a wheel puts before `.so`.
-pub fn stem(file_name: &str) -> &str {
-    let stem = file_name.split(".so").next().unwrap_or(file_name);
-    match stem.rsplit_once('-') {
-        Some((start, hash)) if hash.len() == 8 && hash.bytes().all(|byte| byte.is_ascii_hexdigit()) => start,
-        _ => stem,
-    }
-}
-
 /// Each activation starts from only as much of the environment as can steer these libraries, or time would grow
 /// with stacks times entries.
 fn under_each_stack(evidence: &Evidence, file: &Path) -> BTreeMap<String, Resolution> {
@@ -154,7 +110,7 @@ fn under_each_stack(evidence: &Evidence, file: &Path) -> BTreeMap<String, Resolu
     let mut names = BTreeSet::<String>::new();
     let mut under = |stack: &Stack| loop {
         let entries = library_path.entries_for(names.iter().map(String::as_str));
-        start.put("LD_LIBRARY_PATH", Some(env::join(&entries, ":")).filter(|_| !entries.is_empty()));
+        start.put("LD_LIBRARY_PATH", (!entries.is_empty()).then(|| env::join(&entries, ":")));
         let env = evidence.machine.activated(&start, stack, &options)?;
         let resolution = Loader::under(&env, evidence.working_dir).resolve_with_comgr(file).ok()?;
         // A library that was not known to be asked for may lie in an entry that was left out.

@@ -6,10 +6,10 @@ use crate::evidence::Evidence;
 use crate::evidence::binary::loader::Resolution;
 use crate::evidence::gpu::{Gpu, Node};
 use crate::evidence::log::Log;
-use crate::evidence::log::messages::Messages;
 use crate::evidence::node::NodeEvidence;
 use crate::evidence::stack::StackEvidence;
 use crate::evidence::toolchain::Toolchain;
+use crate::knowledge::messages::Messages;
 
 /// What is wrong with the stack and the environment under test, before anything is run in it.
 /// `node` is this node, if the kernel is to run here.
@@ -43,7 +43,7 @@ pub fn of_devices(setup: &Setup, node: &Node) -> Vec<Finding> {
 }
 
 pub fn visible_gpus<'n>(setup: &Setup, node: &'n Node) -> Vec<&'n Gpu> {
-    checks::node::visible_gpus(&evidence(setup), node)
+    checks::gpus::visible(&evidence(setup), node)
 }
 
 /// The causes that a failed command's output points to.
@@ -68,6 +68,6 @@ fn with_stack_files<'a>(setup: &'a Setup, node: Option<&Node>) -> Evidence<'a> {
     evidence
 }
 
-fn evidence<'a>(setup: &'a Setup) -> Evidence<'a> {
+pub fn evidence<'a>(setup: &'a Setup) -> Evidence<'a> {
     Evidence::new(&setup.env, Some(setup.stack()), &setup.selection.inventory, setup.host, setup.settings)
 }

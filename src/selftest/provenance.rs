@@ -4,33 +4,33 @@
 //! The rest may come from the system, but not from another stack.
 
 use std::collections::BTreeMap;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::build::Inputs;
+use super::diagnosis;
 use super::setup::Setup;
-use crate::checks::{Finding, Kind};
-use crate::discover::Owners;
-use crate::stack::{Component, Contents, SYSTEM, Stack};
+use crate::checks::home::{Home, Standing, is_of_another_stack, is_own_part};
+use crate::checks::{Finding, Rule};
+use crate::evidence::Evidence;
+use crate::stack::SYSTEM;
 
 const SEARCH_PATHS: [&str; 4] = ["LD_LIBRARY_PATH", "COMPILER_PATH", "PATH", "LIBRARY_PATH"];
 
 pub struct Provenance<'a> {
-    stack: &'a Stack,
-    owners: Owners<'a>,
+    evidence: Evidence<'a>,
     setup: &'a Setup<'a>,
 }
 
 impl<'a> Provenance<'a> {
     pub fn new(setup: &'a Setup) -> Self {
-        let stack = setup.stack();
-        Self { stack, owners: Owners::new(&setup.selection.inventory, Some(stack), &setup.host.env), setup }
+        Self { evidence: diagnosis::evidence(setup), setup }
     }
 
     /// A wrapper that belongs to no stack, such as a site's or ccache's, is judged by what it runs.
     pub fn of_hipcc(&self, hipcc: &Path) -> Option<Finding> {
         let real = self.real(hipcc);
-        let is_a_stacks = self.owners.is_foreign(&real) || real.parent() == Some(&Path::new(SYSTEM).join("bin"));
+        let is_a_stacks =
+            is_of_another_stack(&self.evidence, &real) || real.parent() == Some(&Path::new(SYSTEM).join("bin"));
         (is_a_stacks && !self.is_own(hipcc)).then(|| self.mixed("hipcc on PATH is", &real))
     }
 
@@ -39,8 +39,11 @@ impl<'a> Provenance<'a> {
         let mut first_of_each = BTreeMap::new();
         for (path, role) in &inputs.0 {
             let real = self.real(path);
-            let is_allowed =
-                if role.must_be_the_stacks() { self.is_own_part(path) } else { !self.owners.is_foreign(&real) };
+            let is_allowed = if role.must_be_the_stacks() {
+                is_own_part(&self.evidence, &self.setup.dir.join(path))
+            } else {
+                !is_of_another_stack(&self.evidence, &real)
+            };
             // A build that failed has also named what it could not find.
             if !is_allowed && real.exists() {
                 first_of_each.entry((*role, role.describe(path))).or_insert(real);
@@ -50,12 +53,12 @@ impl<'a> Provenance<'a> {
     }
 
     pub fn of_libraries<P: AsRef<Path>>(&self, libraries: impl IntoIterator<Item = P>) -> Vec<Finding> {
-        let foreign = libraries.into_iter().filter(|library| self.is_foreign_library(library.as_ref()));
         let finding = |library: P| {
-            let name = library.as_ref().file_name().unwrap_or_default().display();
-            self.mixed(&format!("{name} is loaded from"), &self.real(library.as_ref()))
+            let (library, home) = (self.setup.dir.join(library), Home::Installed(self.setup.stack()));
+            let what = format!("{} is loaded from", library.file_name()?.display());
+            (home.standing(&self.evidence, &library) != Standing::Fits).then(|| self.mixed(&what, &self.real(&library)))
         };
-        foreign.map(finding).collect()
+        libraries.into_iter().filter_map(finding).collect()
     }
 
     pub fn of_folder(&self, what: &str, folder: &Path) -> Option<Finding> {
@@ -63,27 +66,8 @@ impl<'a> Provenance<'a> {
         (!self.is_own(folder)).then(|| self.mixed(what, &real))
     }
 
-    fn is_foreign_library(&self, library: &Path) -> bool {
-        let (name, real) = (library.file_name().unwrap_or_default(), self.real(library));
-        let is_named = |stem: &&str| name.as_bytes().starts_with(format!("{stem}.so").as_bytes());
-        let component = Component::ALL.into_iter().find(|component| component.libraries().iter().any(is_named));
-        let component = component.or(is_named(&"libhiprtc").then_some(Component::HipRuntime));
-        if component.is_some_and(|component| component.is_essential() || self.stack.place(component).is_some()) {
-            return !self.is_own_part(library);
-        }
-        let rocm_prefixes = self.stack.prefixes.iter().filter(|prefix| prefix.contents == Contents::Rocm);
-        let namesakes = rocm_prefixes.flat_map(|prefix| ["lib", "lib64"].map(|dir| prefix.path.join(dir).join(name)));
-        let namesakes: Vec<_> = namesakes.filter_map(|path| path.canonicalize().ok()).collect();
-        !self.is_own(library) && !namesakes.contains(&real) && (!namesakes.is_empty() || self.owners.is_foreign(&real))
-    }
-
-    /// For ROCm's own parts: a stack may be made of links, but not of links into another release.
-    fn is_own_part(&self, path: &Path) -> bool {
-        self.is_own(path) && self.owners.other_release_behind(&self.setup.dir.join(path)).is_none()
-    }
-
     fn is_own(&self, path: &Path) -> bool {
-        self.owners.is_own(&self.setup.dir.join(path))
+        self.evidence.is_own(&self.setup.dir.join(path))
     }
 
     fn real(&self, path: &Path) -> PathBuf {
@@ -92,7 +76,7 @@ impl<'a> Provenance<'a> {
     }
 
     fn mixed(&self, what: &str, real: &Path) -> Finding {
-        let id = &self.stack.id;
+        let id = &self.setup.stack().id;
         let message = format!("{what} {}, which is no part of ROCm {id}", real.display());
         let fix = match self.entry_behind(real) {
             Some((name, entry)) => format!("take {} off {name}", entry.display()),
@@ -102,7 +86,7 @@ impl<'a> Provenance<'a> {
                  path that names this one, which `rocmenv show {id}` helps with"
             ),
         };
-        Finding::error(Kind::MixedStacks, message, fix)
+        Finding::error(Rule::ForeignFile, message, fix)
     }
 
     /// The variable, and its entry, through which a tool finds this file.

@@ -1,38 +1,33 @@
 //! What this shell, this node and these stacks add to each known message.
 
-use std::collections::HashSet;
-
-use super::{may_explain, narrow, wanted};
-use crate::checks::stacks::title;
-use crate::checks::{Finding, Fix, Kind, Severity, bitcode, libraries, listed, no_stack, node, python};
-use crate::evidence::Evidence;
+use super::may_explain;
+use crate::checks::{
+    Evidence, Finding, Fix, Kind, Rule, Severity, Subject, bitcode, choice, combine, gpus, libraries, listed, node,
+    python, title, wanted,
+};
 use crate::evidence::gpu::Availability;
-use crate::evidence::log::messages::{Narrow, Subject};
 use crate::evidence::log::{Line, Log};
+use crate::knowledge::messages::About;
 
 /// The findings, and whether a fault of the shell accounts for one of them.
 pub fn explain(evidence: &Evidence, log: &Log, in_shell: &[Finding]) -> (Vec<Finding>, bool) {
     let is_hidden = |kind| log.lines.iter().any(|other| other.message.hides.contains(&kind));
-    let (mut findings, mut is_explained) = (Vec::new(), false);
-    let mut seen = HashSet::new();
-    let narrow = narrow::faults(evidence);
+    let (mut findings, mut is_explained) = (Vec::<Finding>::new(), false);
     for line in log.lines.iter().filter(|line| !is_hidden(line.message.kind) && concerns_rocm(evidence, line)) {
-        let quote = format!("line {}, \"{}\"", line.number, line.text);
+        let quote = format!("line {}, \"{}\": ", line.number, line.text);
         let severity = line.message.severity.unwrap_or(Severity::Error);
         let finding = if let Some(cause) = on_this_node(evidence, line).or_else(|| in_a_wheel(evidence, line)) {
-            Finding { message: format!("{quote}: {}", cause.message), severity, ..cause }
-        } else if let Some(cause) = cause_in_shell(line, in_shell, &narrow) {
+            Finding { severity, ..cause }
+        } else if let Some(cause) = in_shell.iter().find(|finding| is_cause_of(line, finding)) {
             is_explained = true;
-            let message = format!("{quote}: {}. In this shell, {}", line.message.cause, cause.message);
-            Finding { message, severity: severity.min(cause.severity), ..cause.clone() }
+            let lead = format!("{}. In this shell, ", line.message.cause);
+            Finding { severity: severity.min(cause.severity), ..cause.clone().after(&lead) }
         } else {
-            let cause = from_the_table(evidence, line, severity);
-            Finding { message: format!("{quote}: {}", cause.message), ..cause }
+            from_the_table(evidence, line, severity)
         };
         // A second symptom of one cause adds nothing.
-        let subject = line.subject.as_deref().filter(|_| !finding.fix_is_command);
-        if seen.insert((finding.fix.clone(), subject)) {
-            findings.push(finding);
+        if !findings.iter().any(|earlier| combine::have_one_cause(earlier, &finding)) {
+            findings.push(finding.after(&quote));
         }
     }
     (findings, is_explained)
@@ -45,22 +40,17 @@ fn concerns_rocm(evidence: &Evidence, line: &Line) -> bool {
 }
 
 fn in_a_wheel(evidence: &Evidence, line: &Line) -> Option<Finding> {
-    python::needing(evidence, line.subject.as_deref().filter(|_| line.message.if_rocms)?)
+    if line.message.if_rocms { python::needing(evidence, line.subject.as_deref()?) } else { None }
 }
 
-fn cause_in_shell<'f>(line: &Line, in_shell: &'f [Finding], narrow: &[(Narrow, Finding)]) -> Option<&'f Finding> {
-    let fits = |finding: &Finding| match (line.message.about, &line.subject) {
-        (Some(Subject::Library), Some(name)) => finding.is_error() && finding.message.contains(name),
+fn is_cause_of(line: &Line, finding: &Finding) -> bool {
+    let known = &line.message;
+    let fits = match (known.about, &line.subject) {
+        (Some(About::Library), Some(name)) => finding.is_error() && finding.is_about_library(name),
         (_, Some(_)) => finding.is_error(),
         (_, None) => may_explain(finding),
     };
-    // Faults with one cure are reported as one finding, which starts with the gravest and has its kind.
-    let narrow_one = |finding: &Finding| narrow.iter().find(|(_, fault)| finding.message.starts_with(&fault.message));
-    let can_give_it = |finding: &Finding| match narrow_one(finding) {
-        Some((name, _)) => line.message.narrow.contains(name),
-        None => line.message.shell.contains(&finding.kind),
-    };
-    in_shell.iter().find(|finding| can_give_it(finding) && fits(finding))
+    fits && (known.rules.contains(&finding.rule) || (known.shell.contains(&finding.kind) && !finding.rule.is_narrow()))
 }
 
 fn on_this_node(evidence: &Evidence, line: &Line) -> Option<Finding> {
@@ -74,7 +64,7 @@ fn on_this_node(evidence: &Evidence, line: &Line) -> Option<Finding> {
         }
         _ => return node::explain(evidence, line.message.kind, &line.text),
     };
-    Some(Finding::error(Kind::DeviceAccess, format!("HIP did not find the GPU, and {state}"), fix))
+    Some(Finding::error(Rule::NoGpu, format!("HIP did not find the GPU, and {state}"), fix))
 }
 
 fn from_the_table(evidence: &Evidence, line: &Line, severity: Severity) -> Finding {
@@ -85,26 +75,28 @@ fn from_the_table(evidence: &Evidence, line: &Line, severity: Severity) -> Findi
             let install = || format!("install {} for ROCm {}", component.description(), stack.version).into();
             (Some(lack), Some(if component.is_essential() { libraries::complete_stack(evidence) } else { install() }))
         }
-        (Some(Subject::Target), Some(target), _) => for_target(evidence, target),
+        (Some(About::Target), Some(target), _) => for_target(evidence, target),
         (Some(about), Some(name), _) => {
             let (here, fix) = wanted::look_up(evidence, about, name);
             (Some(here), fix)
         }
         _ => {
-            let gpus = Some(node::targets(evidence)).filter(|gpus| known.kind == Kind::GpuTarget && !gpus.is_empty());
-            let fix = if known.activate { no_stack::activation(evidence) } else { None };
+            let gpus = Some(gpus::present(evidence)).filter(|gpus| known.kind == Kind::GpuTarget && !gpus.is_empty());
+            let fix = if known.activate { choice::activation(evidence) } else { None };
             (gpus.map(|gpus| format!("the GPU is {}", listed(gpus))), fix)
         }
     };
-    let is_for_want_of_a_stack = evidence.stack.is_none() && known.about == Some(Subject::Program);
+    let is_for_want_of_a_stack = evidence.stack.is_none() && known.about == Some(About::Program);
     let kind = if is_for_want_of_a_stack { Kind::NoStack } else { known.kind };
     let message = format!("{}{}", known.cause, here.map(|here| format!(". Here, {here}")).unwrap_or_default());
-    Finding::new(kind, severity, message, fix.unwrap_or(known.fix.as_str().into()))
+    let finding = Finding::new(Rule::KnownMessage, severity, message, fix.unwrap_or(known.fix.as_str().into()));
+    let subject = line.subject.clone().map_or(Subject::Line(line.number), Subject::Name);
+    Finding { kind, ..finding.about([subject]) }
 }
 
 /// If the shell's own stack knows the target, the build used another compiler or wrote the target wrongly.
 fn for_target(evidence: &Evidence, target: &str) -> (Option<String>, Option<Fix>) {
     let (here, fix) = bitcode::other_builders(evidence, target);
-    let own_knows_it = evidence.builders(target).iter().any(|able| evidence.stack.is_some_and(|own| own.id == able.id));
-    (Some(here), if own_knows_it { no_stack::activation(evidence) } else { Some(fix) })
+    let own_knows_it = evidence.builders(target).iter().any(|able| evidence.uses(able));
+    (Some(here), if own_knows_it { choice::activation(evidence) } else { Some(fix) })
 }

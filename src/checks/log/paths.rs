@@ -3,15 +3,13 @@
 use std::cmp::Reverse;
 
 use crate::checks::home::{Home, homes, versioned_root};
-use crate::checks::stacks::title;
-use crate::checks::{Finding, Fix, Kind, Severity, listed, no_stack, node};
-use crate::evidence::Evidence;
+use crate::checks::{Evidence, Finding, Fix, Kind, Rule, Severity, choice, listed, title};
 use crate::evidence::log::{Log, Mention, Tone};
-use crate::stack::{Layout, Stack};
+use crate::stack::Layout;
 
 /// `mixed-stacks`: files of two stacks, or of one that is not the shell's.
 pub fn stacks(evidence: &Evidence, log: &Log, in_shell: &[Finding]) -> Option<Finding> {
-    // What was looked for and not found was not used. What a complaint names is the best witness of its stack.
+    // A path that was looked for in vain was not used. For each stack, a path in an error is the one to quote.
     let was_used = |mention: &&Mention| mention.tone != Tone::Absence || evidence.machine.exists(&mention.path);
     let mut used = Vec::from_iter(log.paths.iter().filter(was_used));
     used.sort_by_key(|mention| Reverse(mention.tone));
@@ -23,7 +21,7 @@ pub fn stacks(evidence: &Evidence, log: &Log, in_shell: &[Finding]) -> Option<Fi
 
     let (message, severity) = match (&found[..], evidence.stack) {
         ([], _) | ([(Home::Wheel(_), _)], _) | ([_], None) => return None,
-        ([(Home::Installed(stack), _)], Some(own)) if stack.id == own.id => return None,
+        ([(Home::Installed(stack), _)], _) if evidence.uses(stack) => return None,
         ([one], Some(own)) => {
             (format!("the log has files of {}, but the shell uses {}", describe(one), title(own)), Severity::Warning)
         }
@@ -33,16 +31,14 @@ pub fn stacks(evidence: &Evidence, log: &Log, in_shell: &[Finding]) -> Option<Fi
         ),
     };
     let lets_it_in = |finding: &&Finding| {
-        let is_named = |(home, _): &(Home, _)| finding.message.contains(&home.to_string());
-        finding.kind == Kind::MixedStacks && found.iter().all(is_named)
+        finding.kind == Kind::MixedStacks && found.iter().all(|(home, _)| finding.subjects.contains(&home.subject()))
     };
     Some(match in_shell.iter().find(lets_it_in) {
-        Some(cause) => Finding {
-            message: format!("{message}. In this shell, {}", cause.message),
-            severity: if is_complaint { Severity::Error } else { severity },
-            ..cause.clone()
-        },
-        None => Finding::new(Kind::MixedStacks, severity, message, one_stack(evidence, &found)),
+        Some(cause) => {
+            let severity = if is_complaint { Severity::Error } else { severity };
+            Finding { rule: Rule::MixedLog, severity, ..cause.clone().after(&format!("{message}. In this shell, ")) }
+        }
+        None => Finding::new(Rule::MixedLog, severity, message, one_stack(evidence, &found)),
     })
 }
 
@@ -53,10 +49,9 @@ fn one_stack(evidence: &Evidence, found: &[(Home, &Mention)]) -> Fix {
             .into();
     }
     let stacks = Vec::from_iter(found.iter().filter_map(|(home, _)| home.stack()));
-    let is_active =
-        |stack: &Stack| evidence.is_wholly_activated() && evidence.stack.is_some_and(|own| own.id == stack.id);
-    match node::best_of(evidence, &stacks) {
-        Some(stack) if !stacks.iter().any(|stack| is_active(stack)) => node::switch_to(evidence, stack),
+    let is_active = evidence.is_wholly_activated() && stacks.iter().any(|stack| evidence.uses(stack));
+    match choice::best_of(evidence, &stacks) {
+        Some(stack) if !is_active => choice::switch_to(evidence, stack),
         _ => "a script, a build folder or a program's own search path names the other ROCm: correct that and build \
               afresh. `rocmenv doctor --build` and `--binary` show which"
             .into(),
@@ -76,7 +71,7 @@ pub fn absent(evidence: &Evidence, log: &Log) -> Option<Finding> {
         let (path, own, root) = (path.display(), own.display(), root.display());
         let message = format!("line {line} names {path}, but there is no stack in {root}; {} has {own}", title(stack));
         let is_named = evidence.env.path("ROCM_PATH").is_some_and(|named| evidence.is_own(named));
-        let fix = match no_stack::activation(evidence) {
+        let fix = match choice::activation(evidence) {
             Some(activation) if !is_named && stack.layout != Layout::System => activation,
             _ => format!(
                 "the tool does not follow ROCM_PATH: give it the stack's path by its own option, configure it afresh, \
@@ -85,7 +80,7 @@ pub fn absent(evidence: &Evidence, log: &Log) -> Option<Finding> {
             )
             .into(),
         };
-        return Some(Finding::error(Kind::NoStack, message, fix));
+        return Some(Finding::error(Rule::AbsentPath, message, fix));
     }
     None
 }

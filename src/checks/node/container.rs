@@ -2,10 +2,7 @@
 
 use std::path::Path;
 
-use crate::base::text::listed;
-use crate::checks::stacks::title;
-use crate::checks::{Finding, Kind, Severity};
-use crate::evidence::Evidence;
+use crate::checks::{Evidence, Finding, Rule, Severity, listed, title};
 use crate::evidence::binary::loader::MissingVersion;
 use crate::evidence::gpu::{Access, Device};
 use crate::evidence::node::NodeEvidence;
@@ -22,7 +19,7 @@ pub fn check(evidence: &Evidence, node: &NodeEvidence) -> Vec<Finding> {
         }
         Some(Container::Flatpak) if evidence.machine.installed().is_empty() && !node.hardware.gpus.is_empty() => {
             let message = "this Flatpak holds no ROCm, and cannot see the host's";
-            vec![Finding::warning(Kind::Container, message, "use a build of the program that runs outside Flatpak")]
+            vec![Finding::warning(Rule::Flatpak, message, "use a build of the program that runs outside Flatpak")]
         }
         _ => Vec::new(),
     }
@@ -33,7 +30,7 @@ pub fn refused_device(node: &NodeEvidence, device: &Device) -> Option<Finding> {
     if device.access == Access::Missing && matches!(node.container, Some(Container::Apptainer(_))) {
         let message = format!("the node has an AMD GPU, but the container has no {}", device.path.display());
         let fix = "start it without `--contain` and `--containall`, or add `--bind /dev/kfd,/dev/dri`";
-        return Some(Finding::error(Kind::DeviceAccess, message, fix));
+        return Some(Finding::error(Rule::UnusableDevice, message, fix));
     }
     let Access::Denied { group, group_may_use: true } = &device.access else { return None };
     let path = device.path.display();
@@ -44,7 +41,7 @@ pub fn refused_device(node: &NodeEvidence, device: &Device) -> Option<Finding> {
         container.filter(|container| container.starts_afresh())?;
         let message = format!("cannot use {path}: it is for members of the group {}", group.name);
         let fix = format!("start the container with `--group-add {}`, the number of {}", group.id, group.name);
-        return Some(Finding::error(Kind::DeviceAccess, message, fix));
+        return Some(Finding::error(Rule::UnusableDevice, message, fix));
     }
     let message = format!("{path} is for a group of the host that is unmapped in this user namespace");
     let fix = match container {
@@ -54,7 +51,7 @@ pub fn refused_device(node: &NodeEvidence, device: &Device) -> Option<Finding> {
              keep groups, so there give your user the devices with `setfacl` or a udev rule"
         ),
     };
-    Some(Finding::error(Kind::Container, message, fix))
+    Some(Finding::error(Rule::UnmappedGroup, message, fix))
 }
 
 fn variables(evidence: &Evidence, from_host: &FromHost) -> Option<Finding> {
@@ -66,7 +63,7 @@ fn variables(evidence: &Evidence, from_host: &FromHost) -> Option<Finding> {
     let severity = if breaks_builds { Severity::Error } else { Severity::Warning };
     let fix = "start the container with `--cleanenv`, and pass what the job needs, such as ROCR_VISIBLE_DEVICES, \
                with `--env`";
-    Some(Finding::new(Kind::Container, severity, message, fix))
+    Some(Finding::new(Rule::HostVariables, severity, message, fix))
 }
 
 /// They were built for the host's system, and may need a newer one than the image's.
@@ -77,7 +74,7 @@ fn unfit_libraries(evidence: &Evidence) -> Option<Finding> {
     let (needer, library) = (needed_by.display(), library.display());
     let message =
         format!("`--rocm` brought in the host's {needer}, which needs {version}; the image's {library} lacks it");
-    Some(Finding::error(Kind::Container, message, WITHOUT_ROCM))
+    Some(Finding::error(Rule::HostLibraries, message, WITHOUT_ROCM).about_files([HOST_LIBRARIES]))
 }
 
 /// They outrank the image's own, unless its folder comes before theirs on the path.
@@ -95,5 +92,6 @@ fn displacing_libraries(evidence: &Evidence, from_host: &FromHost) -> Option<Fin
         listed(&names),
         title(stack)
     );
-    (!names.is_empty()).then(|| Finding::error(Kind::Container, message, WITHOUT_ROCM))
+    (!names.is_empty())
+        .then(|| Finding::error(Rule::HostLibraries, message, WITHOUT_ROCM).about_files([HOST_LIBRARIES]))
 }

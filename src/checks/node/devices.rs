@@ -1,10 +1,10 @@
 //! `device-access` and `device-mask`: the node has GPUs that a program would not get. Having none is no fault.
 
 use super::{container, driver};
-use crate::checks::{Finding, Fix, Kind, Severity};
-use crate::evidence::Evidence;
-use crate::evidence::gpu::masks::{self, Mask, Masks, Visibility};
-use crate::evidence::gpu::{Availability, Cause, Node};
+use crate::base::error::Error;
+use crate::checks::{Evidence, Finding, Fix, Rule, gpus};
+use crate::evidence::gpu::masks::{self, Mask, Visibility};
+use crate::evidence::gpu::{Access, Availability, Cause, Device, Group};
 use crate::evidence::node::NodeEvidence;
 use crate::stack::version::Version;
 
@@ -15,9 +15,9 @@ pub fn check(evidence: &Evidence, node: &NodeEvidence) -> Option<Finding> {
             Cause::NoDriver(gpu) => driver::held_back(node, gpu),
             _ => None,
         };
-        return known.or_else(|| Some(Finding::of_error(Kind::DeviceAccess, cause.into())));
+        return known.or_else(|| Some(Finding::of_error(Rule::UnusableDevice, cause.into())));
     }
-    let Some(visibility) = visibility(evidence, &node.hardware) else { return compounded(evidence) };
+    let Some(visibility) = gpus::visibility(evidence, &node.hardware) else { return compounded(evidence) };
     let cut_short = || visibility.steps.iter().find(|step| step.bad_entry.is_some());
     match visibility.emptied_by().or_else(cut_short) {
         Some(step) => Some(masked(evidence, step, &visibility)),
@@ -25,44 +25,35 @@ pub fn check(evidence: &Evidence, node: &NodeEvidence) -> Option<Finding> {
     }
 }
 
-/// A fault of the masks that still leaves a GPU.
-pub fn fewer_gpus(evidence: &Evidence) -> Option<Finding> {
-    check(evidence, evidence.node.as_ref()?).filter(|finding| finding.kind == Kind::DeviceMask && !finding.is_error())
-}
-
-pub fn visibility<'n>(evidence: &Evidence, node: &'n Node) -> Option<Visibility<'n>> {
-    let Availability::Usable(gpus) = node.availability() else { return None };
-    let [rocr, hip, cuda] = [masks::ROCR, masks::HIP, masks::CUDA].map(|name| value(evidence, name));
-    let version = match evidence.stack.map(|stack| stack.version.numbers()) {
-        Some(&[major, minor, ..]) => (major, minor),
-        _ => (u32::MAX, 0),
-    };
-    Some(Masks { rocr: rocr.as_deref(), hip: hip.as_deref(), cuda: cuda.as_deref() }.apply(&gpus, version))
-}
-
-fn value(evidence: &Evidence, name: &str) -> Option<String> {
-    Some(evidence.env.get(name)?.to_string_lossy().into_owned())
-}
-
 fn masked(evidence: &Evidence, step: &Mask, visibility: &Visibility) -> Finding {
     let Mask { variable, offered, .. } = step;
-    let list = value(evidence, variable).unwrap_or_default();
-    let among = match value(evidence, masks::ROCR).filter(|_| *variable != masks::ROCR) {
-        Some(first) => format!("it counts from 0 within the {offered} that {}={first} leaves", masks::ROCR),
-        None => format!("the node offers {offered}, counted from 0"),
-    };
-    let (severity, message) = match (&step.bad_entry, visibility.visible.is_empty()) {
-        (None, _) => (Severity::Error, format!("{variable} is empty, which hides every GPU")),
-        (Some(_), true) => (Severity::Error, format!("{variable}={list} hides every GPU: {among}")),
-        (Some(entry), false) => {
-            let left = visibility.visible.len();
-            (Severity::Warning, format!("{variable}={list} is cut short at `{entry}`, and leaves {left}: {among}"))
+    let among = match evidence.value(masks::ROCR) {
+        Some(first) if *variable != masks::ROCR => {
+            format!("it counts from 0 within the {offered} that {}={first} leaves", masks::ROCR)
         }
+        _ => format!("the node offers {offered}, counted from 0"),
     };
-    Finding::new(Kind::DeviceMask, severity, message, unmask(evidence, variable))
+    match &step.bad_entry {
+        None => Finding::error(
+            Rule::HiddenGpus,
+            format!("{variable} is empty, which hides every GPU"),
+            unmask(evidence, variable),
+        ),
+        Some(entry) => cut_short(evidence, variable, entry, visibility.visible.len(), &among),
+    }
 }
 
-/// Job scripts often give the masks one value, and the next in line would then do the same harm.
+/// A mask ends at its first bad `entry`, with `kept` GPUs before that.
+fn cut_short(evidence: &Evidence, variable: &str, entry: &str, kept: usize, among: &str) -> Finding {
+    let (list, fix) = (evidence.value(variable).unwrap_or_default(), unmask(evidence, variable));
+    if kept == 0 {
+        return Finding::error(Rule::HiddenGpus, format!("{variable}={list} hides every GPU: {among}"), fix);
+    }
+    let message = format!("{variable}={list} is cut short at `{entry}`, and leaves {kept}: {among}");
+    Finding::warning(Rule::FewerGpus, message, fix)
+}
+
+/// Job scripts often give all the masks one value. With only the first unset, the next would hide the same GPUs.
 fn unmask(evidence: &Evidence, variable: &str) -> Fix {
     let from_it_on = [masks::ROCR, masks::HIP, masks::CUDA].into_iter().skip_while(|name| *name != variable);
     let equal = from_it_on.filter(|name| evidence.env.get(name) == evidence.env.get(variable));
@@ -72,26 +63,53 @@ fn unmask(evidence: &Evidence, variable: &str) -> Fix {
 /// From ROCm 7, rocprofiler-sdk, which PyTorch loads, compares the two, and some of its builds abort.
 fn conflicting(evidence: &Evidence) -> Option<Finding> {
     evidence.stack.filter(|stack| stack.version.is_at_least(&Version::release(&[7])))?;
-    let hip = value(evidence, masks::HIP)?;
-    let ordinal = value(evidence, masks::ORDINAL).filter(|ordinal| *ordinal != hip)?;
+    let hip = evidence.value(masks::HIP)?;
+    let ordinal = evidence.value(masks::ORDINAL).filter(|ordinal| *ordinal != hip)?;
     let message =
         format!("{}={ordinal} disagrees with {}={hip}, at which some programs abort", masks::ORDINAL, masks::HIP);
-    Some(Finding::warning(Kind::DeviceMask, message, evidence.set([(masks::ORDINAL, None)])))
+    Some(Finding::warning(Rule::FewerGpus, message, evidence.set([(masks::ORDINAL, None)])))
 }
 
 /// Two masks that lose GPUs on any node can be told on one with no GPU.
 fn compounded(evidence: &Evidence) -> Option<Finding> {
-    let first = value(evidence, masks::ROCR).filter(|list| !list.is_empty())?;
+    let first = evidence.value(masks::ROCR).filter(|list| !list.is_empty())?;
     let (variable, list) =
-        [masks::HIP, masks::CUDA].into_iter().find_map(|name| Some((name, value(evidence, name)?)))?;
+        [masks::HIP, masks::CUDA].into_iter().find_map(|name| Some((name, evidence.value(name)?)))?;
     let left = first.split_terminator(',').count();
     let is_beyond = |entry: &str| entry.parse().is_ok_and(|number: usize| number >= left);
     let (kept, entry) = list.split(',').enumerate().find(|(_, entry)| is_beyond(entry))?;
-    let (severity, harm) = match kept {
-        0 => (Severity::Error, "hides every GPU".to_owned()),
-        _ => (Severity::Warning, format!("is cut short at `{entry}`, and leaves {kept}")),
-    };
     let among = format!("it counts from 0 within the {left} that {}={first} leaves", masks::ROCR);
-    let message = format!("{variable}={list} {harm}: {among}");
-    Some(Finding::new(Kind::DeviceMask, severity, message, unmask(evidence, variable)))
+    Some(cut_short(evidence, variable, entry, kept, &among))
+}
+
+impl From<Cause<'_>> for Error {
+    fn from(cause: Cause) -> Self {
+        match cause {
+            Cause::NoDriver(gpu) => Self::new(format!("there is an {gpu}, but the amdgpu driver is not running"))
+                .hint("ask an administrator to run `modprobe amdgpu`"),
+            Cause::OtherDriver { gpu, driver } => Self::new(format!("the {gpu} is bound to {driver}, not to amdgpu"))
+                .hint("ask an administrator to bind it to amdgpu"),
+            Cause::NotOffered(gpu) => Self::new(format!("the amdgpu driver does not offer the {gpu} for computing"))
+                .hint("`dmesg | grep -E 'amdgpu|kfd'` shows why; the driver may be too old for it, or its slot may lack PCIe atomics"),
+            Cause::Device(device) => refusal(device),
+        }
+    }
+}
+
+fn refusal(device: &Device) -> Error {
+    let error = |cause: &str| Error::at("use", &device.path, cause);
+    match &device.access {
+        Access::Missing => error("the node has an AMD GPU, but this file does not exist")
+            .hint("in a container, pass the devices in: `--device /dev/kfd --device /dev/dri`, or `--rocm`"),
+        Access::Denied { group: Group { name: group, .. }, group_may_use: true } => {
+            error(&format!("it is for members of the group {group}"))
+                .hint(format!("ask an administrator to add you to the group {group}, then log in again"))
+        }
+        Access::Denied { group: Group { name: group, .. }, .. } => {
+            error(&format!("not even its group, {group}, may read and write it"))
+                .hint("ask an administrator for a udev rule that gives it to the render group with mode 0660")
+        }
+        Access::Failed(cause) => error(cause).hint("check the file and the folders above it"),
+        Access::Withheld | Access::Granted => error("it is not given to this job").hint("ask the scheduler for a GPU"),
+    }
 }

@@ -1,14 +1,9 @@
 //! `driver`: it is kept from loading, or does not suit the stack.
 
-use super::choice;
-use crate::base::text::listed;
-use crate::checks::stacks::title;
-use crate::checks::{Finding, Fix, Kind};
-use crate::evidence::Evidence;
+use crate::checks::{Evidence, Finding, Fix, Rule, Stack, choice, gpus, listed, title};
 use crate::evidence::gpu::tables::DriverRange;
 use crate::evidence::gpu::{Driver, PciGpu};
 use crate::evidence::node::{NodeEvidence, Obstacle};
-use crate::stack::Stack;
 use crate::stack::version::Version;
 
 const LEGACY_IPC: &str = "HSA_ENABLE_IPC_MODE_LEGACY";
@@ -32,17 +27,17 @@ pub fn held_back(node: &NodeEvidence, gpu: &PciGpu) -> Option<Finding> {
         ),
     };
     let message = format!("there is an {gpu}, but the amdgpu driver is not running: {cause}");
-    Some(Finding::error(Kind::Driver, message, format!("ask an administrator to {cure}")))
+    Some(Finding::error(Rule::DriverHeldBack, message, format!("ask an administrator to {cure}")))
 }
 
 /// Only AMD's own build of the driver has the older way of sharing memory, and only it has a version.
-pub fn legacy_ipc(evidence: &Evidence) -> Option<Finding> {
+fn legacy_ipc(evidence: &Evidence) -> Option<Finding> {
     evidence.env.get(LEGACY_IPC).filter(|value| *value == "1")?;
     let is_the_kernels = evidence.node.as_ref()?.hardware.driver == Driver::Live { version: None };
     let message =
         format!("{LEGACY_IPC}=1 needs AMD's driver: with the kernel's own, processes cannot share GPU memory");
     let fix = evidence.set([(LEGACY_IPC, Some("0".into()))]);
-    (is_the_kernels && super::in_use(evidence).len() > 1).then(|| Finding::warning(Kind::Driver, message, fix))
+    (is_the_kernels && gpus::in_use(evidence).len() > 1).then(|| Finding::warning(Rule::LegacyIpc, message, fix))
 }
 
 /// AMD widens its ranges after a release, so this only warns.
@@ -75,7 +70,7 @@ fn out_of_range(evidence: &Evidence, node: &NodeEvidence) -> Option<Finding> {
             format!("use {what} ROCm {}{update}", span(range)).into()
         }
     };
-    Some(Finding::warning(Kind::Driver, message, fix))
+    Some(Finding::warning(Rule::DriverRange, message, fix))
 }
 
 /// The one whose runtime talks to the driver.

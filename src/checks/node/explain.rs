@@ -3,12 +3,10 @@
 use std::path::Path;
 
 use super::{integrated, limits};
-use crate::checks::{Finding, Fix, Kind, stack};
-use crate::evidence::Evidence;
+use crate::checks::{Evidence, Finding, Fix, Kind, Rule, Target, gpus, stack};
 use crate::evidence::gpu::{Availability, Driver};
 use crate::evidence::node::NodeEvidence;
 use crate::evidence::stack::libraries::Kernels;
-use crate::stack::target::Target;
 
 /// How the names start of the GPUs for which clang knows no `xnack+`.
 const WITHOUT_XNACK: [&str; 3] = ["gfx103", "gfx11", "gfx120"];
@@ -27,7 +25,7 @@ pub fn explain(evidence: &Evidence, kind: Kind, line: &str) -> Option<Finding> {
 
 /// The runtime advises HSA_XNACK=1 on every GPU, and even when that is set.
 fn xnack_off(evidence: &Evidence) -> Option<Finding> {
-    let gpus = super::targets(evidence);
+    let gpus = gpus::present(evidence);
     let lacks_it = |gpu: &&Target| WITHOUT_XNACK.iter().any(|start| gpu.processor().starts_with(start));
     let (state, fix): (_, Fix) = match (gpus.first()?, gpus.iter().find(lacks_it)) {
         (_, Some(gpu)) => (
@@ -43,7 +41,7 @@ fn xnack_off(evidence: &Evidence) -> Option<Finding> {
             (format!("which this node's {gpu} has only with HSA_XNACK=1"), evidence.set([("HSA_XNACK", Some("1".into()))]))
         }
     };
-    Some(Finding::warning(Kind::GpuTarget, format!("OpenMP's unified shared memory needs XNACK, {state}"), fix))
+    Some(Finding::warning(Rule::Xnack, format!("OpenMP's unified shared memory needs XNACK, {state}"), fix))
 }
 
 /// An old rocminfo asks `lsmod`, which many images lack. A device that cannot be used has a finding of its own.
@@ -54,7 +52,7 @@ fn overlooked_driver(node: &NodeEvidence) -> Option<Finding> {
                    which may be missing, and which lists no driver that is built into the kernel";
     let fix =
         "use a newer rocminfo, or install lsmod (the package kmod); if it ran elsewhere, run `rocmenv doctor` there";
-    (is_live && !is_blocked).then(|| Finding::warning(Kind::DeviceAccess, message.to_owned(), fix))
+    (is_live && !is_blocked).then(|| Finding::warning(Rule::OverlookedDriver, message.to_owned(), fix))
 }
 
 /// The line names the library and the GPU. The stack's own library is blamed only if it fits the line.
@@ -66,7 +64,7 @@ fn no_kernels(evidence: &Evidence, node: &NodeEvidence, line: &str) -> Option<Fi
     if line.contains("\"TensileLibrary") {
         let layout = node.tables.libraries.iter().find(|layout| layout.name == name)?;
         let message = format!("that {name} names no folder, so it found none with its kernels");
-        return Some(Finding::error(Kind::LibraryTarget, message, stack::libraries::restore_kernels(layout)));
+        return Some(Finding::error(Rule::NoKernelFolder, message, stack::libraries::restore_kernels(layout)));
     }
     if let Some(finding) = integrated::blamed(evidence, node, &gpu, &format!("{name} has no kernels for it")) {
         return Some(finding);
@@ -82,5 +80,5 @@ fn no_kernels(evidence: &Evidence, node: &NodeEvidence, line: &str) -> Option<Fi
         "use a {name} that is built for {gpu}, which `rocmenv show` tells of each stack; a Python framework may bring \
          its own. If {gpu} is not the GPU's real target, unset HSA_OVERRIDE_GFX_VERSION"
     );
-    Some(Finding::error(Kind::LibraryTarget, format!("that {name} has no kernels for {gpu}"), fix))
+    Some(Finding::error(Rule::NoKernels, format!("that {name} has no kernels for {gpu}"), fix))
 }

@@ -1,12 +1,10 @@
 //! `device-mask`: the processor's own small GPU is visible beside the card, and gets in the way.
 
-use super::disguise::Disguise;
 use super::program;
-use crate::checks::{Finding, Fix, Kind, Severity, stack};
-use crate::evidence::Evidence;
+use crate::checks::gpus::Disguise;
+use crate::checks::{Evidence, Finding, Fix, Rule, Severity, Target, gpus, stack};
 use crate::evidence::gpu::{Availability, Gpu, masks};
 use crate::evidence::node::NodeEvidence;
-use crate::stack::target::Target;
 
 /// An integrated GPU that is visible together with at least one card.
 struct Spare<'n> {
@@ -19,7 +17,7 @@ struct Spare<'n> {
 
 impl<'n> Spare<'n> {
     fn find(evidence: &Evidence, node: &'n NodeEvidence) -> Option<Self> {
-        let visible = super::visible_gpus(evidence, &node.hardware);
+        let visible = gpus::visible(evidence, &node.hardware);
         let device = visible.iter().position(|gpu| node.is_integrated(gpu))?;
         let cards = Vec::from_iter(visible.iter().copied().filter(|gpu| !node.is_integrated(gpu)));
         let gpu = visible[device];
@@ -30,7 +28,7 @@ impl<'n> Spare<'n> {
         let (Self { target, device, .. }, card) = (self, self.cards[0].target.as_ref()?);
         let message =
             format!("the integrated {target} is visible as device {device}, beside the {card}, and {trouble}");
-        Some(Finding::new(Kind::DeviceMask, severity, message, show_only(evidence, node, &self.cards)?))
+        Some(Finding::new(Rule::IntegratedGpu, severity, message, show_only(evidence, node, &self.cards)?))
     }
 }
 
@@ -45,7 +43,7 @@ pub fn check(evidence: &Evidence, node: &NodeEvidence) -> Option<Finding> {
     spare.finding(evidence, node, severity, &trouble)
 }
 
-/// The finding, if `gpu`, of which something else has complained, is such a one.
+/// A finding if `gpu`, which a log complains of, is an integrated one beside a card.
 pub fn blamed(evidence: &Evidence, node: &NodeEvidence, gpu: &Target, trouble: &str) -> Option<Finding> {
     Spare::find(evidence, node).filter(|spare| spare.target == gpu)?.finding(evidence, node, Severity::Error, trouble)
 }
@@ -63,7 +61,7 @@ fn trouble(evidence: &Evidence, gpu: &Gpu, real: &Target) -> Option<String> {
     Some(format!("{} has no code for it", unserved.file.display()))
 }
 
-/// The lowest mask hides a GPU from every runtime. Those above it would count anew, so they have to go.
+/// ROCR_VISIBLE_DEVICES hides a GPU from every runtime. It renumbers the rest, so HIP's masks are unset.
 fn show_only(evidence: &Evidence, node: &NodeEvidence, cards: &[&Gpu]) -> Option<Fix> {
     let Availability::Usable(usable) = node.hardware.availability() else { return None };
     let numbers = cards.iter().filter_map(|card| usable.iter().position(|gpu| gpu.node == card.node));

@@ -1,7 +1,6 @@
 //! `limit`: too little locked or shared memory for the GPUs to talk to each other. One GPU alone needs neither.
 
-use crate::checks::{Finding, Kind};
-use crate::evidence::Evidence;
+use crate::checks::{Evidence, Finding, Rule, gpus};
 use crate::evidence::node::NodeEvidence;
 
 /// With less, UCX turns its InfiniBand transports off.
@@ -10,9 +9,12 @@ const LEAST_LOCKED: u64 = 500 << 20;
 const DEFAULT_SHARED: u64 = 64 << 20;
 
 pub fn check(evidence: &Evidence, node: &NodeEvidence) -> Vec<Finding> {
-    let gpus = super::visible_gpus(evidence, &node.hardware).into_iter().filter(|gpu| !node.is_integrated(gpu)).count();
-    let locked = locked_memory(node).filter(|_| gpus > 0);
-    locked.into_iter().chain(shared_memory(node).filter(|_| gpus > 1)).collect()
+    let gpus = gpus::visible(evidence, &node.hardware).into_iter().filter(|gpu| !node.is_integrated(gpu)).count();
+    match gpus {
+        0 => Vec::new(),
+        1 => Vec::from_iter(locked_memory(node)),
+        _ => locked_memory(node).into_iter().chain(shared_memory(node)).collect(),
+    }
 }
 
 /// The limit that a known message of this kind complains of, if it is low here.
@@ -34,12 +36,12 @@ fn locked_memory(node: &NodeEvidence) -> Option<Finding> {
     } else {
         "ask an administrator to lift `memlock` in /etc/security/limits.conf, and LimitMEMLOCK in the scheduler's service"
     };
-    Some(Finding::warning(Kind::Limit, message, fix))
+    Some(Finding::warning(Rule::LockedMemory, message, fix))
 }
 
 fn shared_memory(node: &NodeEvidence) -> Option<Finding> {
     node.container.as_ref().filter(|container| container.starts_afresh())?;
     let size = node.limits.shared_memory.filter(|&size| size <= DEFAULT_SHARED)?;
     let message = format!("/dev/shm holds only {} MiB, too little for RCCL to join several GPUs", size >> 20);
-    Some(Finding::warning(Kind::Limit, message, "start the container with `--shm-size 16g` or `--ipc host`"))
+    Some(Finding::warning(Rule::SharedMemory, message, "start the container with `--shm-size 16g` or `--ipc host`"))
 }

@@ -1,6 +1,5 @@
 //! What keeps a shell or a program from using the node's GPUs, or from being built for them.
 
-mod choice;
 mod container;
 mod devices;
 mod disguise;
@@ -14,18 +13,8 @@ mod targets;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeSet;
-
-use super::{Finding, Kind};
-use crate::evidence::Evidence;
-use crate::evidence::gpu::{Gpu, Node};
+use super::{Evidence, Finding, Rule};
 use crate::evidence::node::NodeEvidence;
-use crate::stack::target::Target;
-pub(super) use choice::{alternatives, best_of, switch_to, without_target};
-pub(super) use devices::fewer_gpus;
-use disguise::Disguise;
-pub(super) use disguise::{all as disguises, by_override};
-pub(super) use driver::legacy_ipc;
 pub(super) use explain::explain;
 
 pub fn check(evidence: &Evidence) -> Vec<Finding> {
@@ -71,36 +60,9 @@ fn of_resources(evidence: &Evidence, node: &NodeEvidence) -> Vec<Finding> {
     devices::check(evidence, node).into_iter().chain(limits::check(evidence, node)).collect()
 }
 
-/// The GPUs that a HIP program would see, in its order: those that can be opened and that no mask hides.
-pub fn visible_gpus<'n>(evidence: &Evidence, node: &'n Node) -> Vec<&'n Gpu> {
-    devices::visibility(evidence, node).map(|visibility| visibility.visible).unwrap_or_default()
-}
-
-/// What code has to be built for here. An override counts unless it has to go.
-pub fn targets(evidence: &Evidence) -> Vec<Target> {
-    let target = |gpu: &Gpu| match Disguise::of(evidence, gpu) {
-        Some(disguise) if !disguise.is_hopeless() => Some(disguise.claimed),
-        _ => gpu.target.clone(),
-    };
-    Vec::from_iter(BTreeSet::from_iter(in_use(evidence).into_iter().filter_map(target)))
-}
-
-/// The GPUs that programs are meant for: the visible ones, or all when none is, and no integrated one beside a card.
-fn in_use<'e>(evidence: &'e Evidence) -> Vec<&'e Gpu> {
-    let Some(node) = &evidence.node else { return Vec::new() };
-    let mut gpus = visible_gpus(evidence, &node.hardware);
-    if gpus.is_empty() {
-        gpus.extend(&node.hardware.gpus);
-    }
-    if gpus.iter().any(|gpu| !node.is_integrated(gpu)) {
-        gpus.retain(|gpu| !node.is_integrated(gpu));
-    }
-    gpus
-}
-
 fn bad_table(node: &NodeEvidence) -> Option<Finding> {
     let error = node.bad_table.as_ref()?;
     let message = format!("only the built-in tables of drivers and libraries were used: {}", error.message);
     let fix = format!("correct the file; {}", error.hint.as_deref().unwrap_or_default());
-    Some(Finding::warning(Kind::Driver, message, fix))
+    Some(Finding::warning(Rule::BadTable, message, fix))
 }

@@ -2,10 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::choice;
-use crate::checks::stacks::title;
-use crate::checks::{Finding, Fix, Kind, site_targets};
-use crate::evidence::Evidence;
+use crate::checks::{Evidence, Finding, Fix, Rule, Subject, choice, gpus, title};
 use crate::evidence::binary::loader::Library;
 use crate::evidence::node::NodeEvidence;
 use crate::evidence::node::cray::{SWITCH, TRANSPORT, Transport};
@@ -28,7 +25,12 @@ pub fn check_shell(evidence: &Evidence, node: &NodeEvidence) -> Option<Finding> 
     let stack = evidence.stack.filter(|stack| evidence.library_in(stack, hip).is_none())?;
     let message = format!("Cray MPICH's {} needs {hip}, which {} does not have", path.display(), title(stack));
     let other = choice::alternatives(evidence).into_iter().find(|other| evidence.library_in(other, hip).is_some());
-    Some(Finding::error(Kind::Mpi, message, other.map_or(Fix::from(PAIR_THEM), |it| choice::switch_to(evidence, it))))
+    let fix = other.map_or(Fix::from(PAIR_THEM), |it| choice::switch_to(evidence, it));
+    Some(
+        Finding::error(Rule::TransportForOtherHip, message, fix)
+            .about_files([path])
+            .about([Subject::Name(hip.clone())]),
+    )
 }
 
 /// The transport library asks for another HIP than the program does.
@@ -40,9 +42,9 @@ fn other_hip(program: &Program) -> Option<Finding> {
     let (its, transport) =
         runtimes.iter().find_map(|hip| Some((hip, hip.needed_by.iter().find(|file| is_transport(file))?)))?;
     let programs = runtimes.iter().find(|hip| hip.name != its.name)?;
-    let (transport, file) = (transport.display(), program.file.display());
-    let message = format!("Cray MPICH's {transport} needs {}, but {file} uses {}", its.name, programs.name);
-    Some(Finding::error(Kind::Mpi, message, PAIR_THEM))
+    let (path, file) = (transport.display(), program.file.display());
+    let message = format!("Cray MPICH's {path} needs {}, but {file} uses {}", its.name, programs.name);
+    Some(Finding::error(Rule::TransportForOtherHip, message, PAIR_THEM).about_files([transport]))
 }
 
 fn cray(evidence: &Evidence, program: &Program) -> Option<Finding> {
@@ -56,7 +58,7 @@ fn cray(evidence: &Evidence, program: &Program) -> Option<Finding> {
         program.file.display(),
         mpi.display()
     );
-    let gpu = super::targets(evidence).into_iter().chain(site_targets(evidence)).next();
+    let gpu = gpus::present(evidence).into_iter().chain(gpus::of_site(evidence)).next();
     let gpu = gpu.as_ref().map_or("gfx90a", |gpu| gpu.processor());
     let mut fix = format!(
         "load the module craype-accel-amd-{gpu} and link again; with hipcc, add $PE_MPICH_GTL_DIR_amd_{gpu} \
@@ -66,7 +68,7 @@ fn cray(evidence: &Evidence, program: &Program) -> Option<Finding> {
     if let Some(transport) = beside.find(|file| evidence.machine.exists(file)) {
         fix += &format!("; or run it as it is with LD_PRELOAD={}", transport.display());
     }
-    Some(Finding::error(Kind::Mpi, message, fix))
+    Some(Finding::error(Rule::NoTransport, message, fix))
 }
 
 /// UCX keeps each transport in a module beside its library, and only warns of one that it lacks.
@@ -83,7 +85,7 @@ fn ucx(evidence: &Evidence, program: &Program) -> Option<Finding> {
         "UCX_TLS={transports} asks for ROCm's transports, but there is no libuct_rocm.so in {}",
         modules.display()
     );
-    Some(Finding::error(Kind::Mpi, message, "use an MPI whose UCX was configured with --with-rocm"))
+    Some(Finding::error(Rule::NoTransport, message, "use an MPI whose UCX was configured with --with-rocm"))
 }
 
 fn loaded<'p>(program: &'p Program, start: &str) -> Option<&'p Path> {

@@ -2,15 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::{disguise, driver};
-use crate::base::text::listed;
-use crate::checks::stacks::title;
-use crate::checks::{Finding, Kind, Severity, targets};
-use crate::evidence::Evidence;
+use super::driver;
+use crate::checks::{Evidence, Finding, Rule, Severity, Target, gpus, listed, targets, title};
 use crate::evidence::binary::bundle::GpuCode;
 use crate::evidence::binary::code_object::{CodeObject, Contents};
 use crate::evidence::program::Program;
-use crate::stack::target::Target;
 use crate::stack::version::Version;
 
 pub fn check(evidence: &Evidence, program: &Program) -> Vec<Finding> {
@@ -18,13 +14,13 @@ pub fn check(evidence: &Evidence, program: &Program) -> Vec<Finding> {
     if built.is_empty() {
         return Vec::new();
     }
-    let (node, site) = (super::targets(evidence), targets::of_site(evidence));
+    let (node, site) = (gpus::present(evidence), gpus::of_site(evidence));
     // A build for this node may well leave out the site's other GPUs.
     let finding = too_new(evidence, program)
         .or_else(|| hidden_by_override(evidence, program))
         .or_else(|| unserved(program, "this node", &node, true))
         .or_else(|| unserved(program, "the site", &site, node.is_empty()))
-        .or_else(|| fallback(program, &built).filter(|_| node.is_empty() && site.is_empty()));
+        .or_else(|| if node.is_empty() && site.is_empty() { fallback(program, &built) } else { None });
 
     let gpus = if node.is_empty() { site } else { node };
     built.retain(|code| gpus.is_empty() || gpus.iter().any(|gpu| gpu.processor() == code.processor()));
@@ -48,15 +44,15 @@ fn too_new(evidence: &Evidence, program: &Program) -> Option<Finding> {
     let (file, stack) = (program.file.display(), title(stack));
     let message = format!("{file} has code objects of version 6 or later, which the runtime of {stack} cannot load");
     let fix = "build it again with that stack or with -mcode-object-version=5, or run it with ROCm 6.3 or later";
-    program.code.objects.iter().any(is_too_new).then(|| Finding::error(Kind::GpuTarget, message, fix))
+    program.code.objects.iter().any(is_too_new).then(|| Finding::error(Rule::CodeTooNew, message, fix))
 }
 
 /// The program is right for the GPU, and only the override keeps its code from being chosen.
 fn hidden_by_override(evidence: &Evidence, Program { file, code, .. }: &Program) -> Option<Finding> {
-    let mut disguises = disguise::all(evidence).into_iter().filter(|disguise| !disguise.is_hopeless());
+    let mut disguises = gpus::disguises(evidence).into_iter().filter(|disguise| !disguise.is_hopeless());
     let disguise = disguises.find(|disguise| runs_on(code, disguise.real) && !runs_on(code, &disguise.claimed))?;
     let message = format!("{}, for which {} has no code", disguise.description(), file.display());
-    Some(Finding::error(Kind::GpuTarget, message, disguise.removal(evidence)))
+    Some(Finding::error(Rule::Disguise, message, disguise.removal(evidence)))
 }
 
 fn unserved(Program { file, code, .. }: &Program, whose: &str, gpus: &[Target], may_be_fatal: bool) -> Option<Finding> {
@@ -73,9 +69,9 @@ fn unserved(Program { file, code, .. }: &Program, whose: &str, gpus: &[Target], 
     let flags = BTreeSet::from_iter(gpus.iter().map(|gpu| format!("--offload-arch={gpu}")));
     let mut fix = format!("build every source file of it again with {}", Vec::from_iter(flags).join(" "));
     if served.is_empty() && !has_some {
-        fix += &disguise::by_override(&code.targets(), unserved[0]).unwrap_or_default();
+        fix += &gpus::by_override(&code.targets(), unserved[0]).unwrap_or_default();
     }
-    Some(Finding::new(Kind::GpuTarget, severity, message, fix))
+    Some(Finding::new(Rule::NoCodeForGpu, severity, message, fix))
 }
 
 fn fallback(program: &Program, built: &[Target]) -> Option<Finding> {
@@ -84,5 +80,5 @@ fn fallback(program: &Program, built: &[Target]) -> Option<Finding> {
     let message =
         format!("{file} has code only for {only}, which hipcc falls back to when it has no target and no GPU");
     let fix = "unless that is your GPU, build it again with --offload-arch";
-    ["gfx803", "gfx906"].contains(&only.as_str()).then(|| Finding::warning(Kind::GpuTarget, message, fix))
+    ["gfx803", "gfx906"].contains(&only.as_str()).then(|| Finding::warning(Rule::FallbackTarget, message, fix))
 }

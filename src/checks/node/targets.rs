@@ -2,27 +2,23 @@
 
 use crate::activation::Options;
 use crate::activation::catalogue::{self, Content};
-use crate::base::text::listed;
-use crate::checks::targets::{HIPCC_TARGETS, listed_in};
-use crate::checks::{Finding, Kind, bitcode};
-use crate::evidence::Evidence;
+use crate::checks::gpus::{HIPCC_TARGETS, listed_in};
+use crate::checks::{Evidence, Finding, Rule, Target, bitcode, gpus, listed};
 use crate::evidence::gpu::{Node, masks};
 use crate::stack::Component;
-use crate::stack::target::Target;
 
 pub fn check(evidence: &Evidence, node: &Node) -> Vec<Finding> {
-    let present = super::targets(evidence);
+    let present = gpus::present(evidence);
     if present.is_empty() {
-        return Vec::from_iter(
-            no_default(evidence).filter(|_| node.gpus.is_empty() && node.on_bus.is_empty() && !node.wsl),
-        );
+        let has_gpu = !node.gpus.is_empty() || !node.on_bus.is_empty() || node.wsl;
+        return if has_gpu { Vec::new() } else { Vec::from_iter(no_default(evidence)) };
     }
     let unbuildable = Vec::from_iter(present.iter().filter_map(|gpu| bitcode::unbuildable(evidence, gpu)));
     if unbuildable.len() == present.len() {
-        // Only another stack helps, and the way to it sets the targets too.
+        // Only another stack helps, and the fix that activates one also sets the targets.
         return unbuildable;
     }
-    let buildable = Vec::from_iter(present.into_iter().filter(|gpu| bitcode::can_build(evidence, gpu)));
+    let buildable = Vec::from_iter(present.into_iter().filter(|gpu| evidence.can_build(gpu)));
     Vec::from_iter(other_default(evidence, &buildable))
 }
 
@@ -42,14 +38,14 @@ fn other_default(evidence: &Evidence, present: &[Target]) -> Option<Finding> {
     }
     let asks = wrong.iter().map(|(name, _)| format!("{name} asks for {}", listed(listed_in(evidence.env, name))));
     let message = format!("{}, but this node has {}", listed(asks), listed(present));
-    let fix = match evidence.stack.filter(|_| evidence.is_activated()) {
+    let fix = match evidence.activated_stack() {
         // --arch also gives CMake its default.
         Some(stack) => evidence.activate_with(stack, &Options { arch: present.to_vec(), ..evidence.options() }, &[]),
         None => {
             evidence.set(wrong.iter().map(|(name, separator)| (*name, Some(Target::join(present, separator).into()))))
         }
     };
-    Some(Finding::warning(Kind::GpuTarget, message, fix))
+    Some(Finding::warning(Rule::OtherTargets, message, fix))
 }
 
 /// On a node with no GPU, hipcc falls back to an old target without a word.
@@ -68,5 +64,5 @@ fn no_default(evidence: &Evidence) -> Option<Finding> {
     };
     let message =
         format!("{HIPCC_TARGETS} is unset and there is no GPU to ask, so hipcc's default target is gfx803 or gfx906");
-    (!is_given).then(|| Finding::warning(Kind::GpuTarget, message, fix))
+    (!is_given).then(|| Finding::warning(Rule::FallbackTarget, message, fix))
 }

@@ -8,12 +8,12 @@ use crate::evidence::binary::loader::{Library, MissingVersion, Outcome, Source};
 use crate::evidence::gpu::tables::Tables;
 use crate::evidence::gpu::{Access, Device, Driver, Gpu, Group, Node, PciGpu};
 use crate::evidence::log::Log;
-use crate::evidence::log::messages::Messages;
 use crate::evidence::made_up::MadeUp;
 use crate::evidence::node::container::{Container, FromHost};
 use crate::evidence::node::cray::Transport;
 use crate::evidence::node::{Limits, NodeEvidence, Obstacle};
 use crate::evidence::program::Program;
+use crate::knowledge::messages::Messages;
 
 const MPI: &str = "/cray/mpich/8.1/ofi/gnu/lib/libmpi_gnu_123.so.12";
 const GTL: &str = "/cray/mpich/8.1/gtl/lib/libmpi_gtl_hsa.so.0";
@@ -225,7 +225,8 @@ fn rocminfo_is_not_believed_against_a_live_driver() {
 
 #[test]
 fn of_the_ninth_generation_only_an_apu_is_offered_an_override() {
-    let offer = |built: &str, gpu: &str| super::by_override(&[built.parse().unwrap()], &gpu.parse().unwrap());
+    let offer =
+        |built: &str, gpu: &str| crate::checks::gpus::by_override(&[built.parse().unwrap()], &gpu.parse().unwrap());
     assert!(offer("gfx900", "gfx90c").unwrap().contains("without AMD's support, set HSA_OVERRIDE_GFX_VERSION=9.0.0"));
     assert_eq!([offer("gfx90a", "gfx90c"), offer("gfx900", "gfx90a")], [None, None]);
 }
@@ -257,7 +258,7 @@ fn xnack_is_turned_on_only_where_the_gpu_has_it_and_it_is_off() {
         let mut node = node(1);
         node.hardware.gpus[0].target = target.parse().ok();
         let evidence = Evidence { node: Some(node), ..machine.evidence() };
-        super::explain(&evidence, Kind::GpuTarget, "Running a program that requires XNACK").unwrap().fix
+        super::explain(&evidence, Kind::GpuTarget, "Running a program that requires XNACK").unwrap().fix.to_string()
     };
     assert_eq!(fix(&machine(), "gfx90a"), "export HSA_XNACK='1'");
     assert!(fix(&machine(), "gfx1151").contains("map clauses"));

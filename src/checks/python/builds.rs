@@ -2,11 +2,9 @@
 
 use std::path::Path;
 
-use crate::checks::{Finding, Kind, Severity, listed, node};
-use crate::evidence::Evidence;
+use crate::checks::{Evidence, Finding, Rule, Severity, Target, gpus, listed};
 use crate::evidence::gpu::tables::Needed;
 use crate::evidence::python::{Distribution, Package, Platform, Python};
-use crate::stack::target::Target;
 
 pub fn check(evidence: &Evidence, python: &Python) -> Vec<Finding> {
     let mut findings = Vec::new();
@@ -14,18 +12,14 @@ pub fn check(evidence: &Evidence, python: &Python) -> Vec<Finding> {
         if package.framework.with.is_none() {
             findings.extend(not_for_rocm(evidence, python, package));
         }
-        findings.extend(unlike_the_others(python, package));
+        let base = package.framework.with.as_deref().and_then(|base| python.package(base));
+        findings.extend(base.and_then(|base| unlike_its_base(package, base)));
+        findings.extend(rivals(python, package).into_iter().chain(out_of_step(package)));
         findings.extend(lacks_a_package(python, package));
         findings.extend(other_gpus(evidence, package));
     }
     findings.extend(wheels_for_other_gpus(evidence, python));
     findings
-}
-
-pub fn unlike_the_others(python: &Python, package: &Package) -> Vec<Finding> {
-    let base = package.framework.with.as_deref().and_then(|base| python.package(base));
-    let unlike = base.and_then(|base| unlike_its_base(package, base));
-    [unlike, rivals(python, package), out_of_step(package)].into_iter().flatten().collect()
 }
 
 fn is_for_rocm(package: &Package) -> bool {
@@ -53,7 +47,7 @@ fn not_for_rocm(evidence: &Evidence, python: &Python, package: &Package) -> Opti
         Some(_) => format!("uninstall that copy; if the other is not for ROCm either, {}", package.framework.install),
         None => package.framework.install.clone(),
     };
-    Some(Finding::new(Kind::Python, severity, message, fix))
+    Some(Finding::new(Rule::NotForRocm, severity, message, fix))
 }
 
 /// An extension is compiled against one build of its framework, and fails to import with another.
@@ -69,7 +63,7 @@ fn unlike_its_base(package: &Package, base: &Package) -> Option<Finding> {
     let (title, other) = (package.title(), base.title());
     let message = format!("{title} is built for {}, but {other} for {}", package.platform, base.platform);
     let odd_one = if is_for_rocm(base) { package } else { base };
-    Some(Finding::new(Kind::Python, severity, message, odd_one.framework.install.as_str()))
+    Some(Finding::new(Rule::UnlikePackages, severity, message, odd_one.framework.install.as_str()))
 }
 
 fn rivals(python: &Python, package: &Package) -> Option<Finding> {
@@ -79,7 +73,11 @@ fn rivals(python: &Python, package: &Package) -> Option<Finding> {
     let names = listed(package.distributions.iter().map(|one| format!("{} {}", one.name, one.version)));
     let message =
         format!("{names} are installed over each other in {}", package.site().join(&package.framework.name).display());
-    Some(Finding::warning(Kind::Python, message, format!("uninstall them all, then {}", package.framework.install)))
+    Some(Finding::warning(
+        Rule::UnlikePackages,
+        message,
+        format!("uninstall them all, then {}", package.framework.install),
+    ))
 }
 
 fn out_of_step(package: &Package) -> Option<Finding> {
@@ -88,14 +86,14 @@ fn out_of_step(package: &Package) -> Option<Finding> {
     let other = package.distributions.iter().find(|other| minor(other) != minor(first))?;
     let message = format!("{} does not go with {} {}", package.title(), other.name, other.version);
     let fix = format!("install one version of them all, and of {}", package.framework.name);
-    (package.framework.in_step && is_for_rocm(package)).then(|| Finding::warning(Kind::Python, message, fix))
+    (package.framework.in_step && is_for_rocm(package)).then(|| Finding::warning(Rule::UnlikePackages, message, fix))
 }
 
-pub fn lacks_a_package(python: &Python, package: &Package) -> Option<Finding> {
+fn lacks_a_package(python: &Python, package: &Package) -> Option<Finding> {
     let needed = package.framework.needs.as_deref().filter(|name| python.distribution(name).is_none())?;
     let message = format!("{} finds AMD GPUs through the package {needed}, which is not installed", package.title());
     is_for_rocm(package)
-        .then(|| Finding::warning(Kind::Python, message, format!("install the {needed} of the same ROCm")))
+        .then(|| Finding::warning(Rule::Amdsmi, message, format!("install the {needed} of the same ROCm")))
 }
 
 /// Of its own code only the first source file is read, so this is no more than a warning.
@@ -105,14 +103,14 @@ fn other_gpus(evidence: &Evidence, package: &Package) -> Option<Finding> {
         Some((format!("the {} that {} bundles", library.name, package.title()), &library.kernels.as_ref()?.targets))
     }));
     parts.push((package.title(), &package.targets));
-    let gpus = node::targets(evidence);
+    let gpus = gpus::present(evidence);
     parts.into_iter().filter(|(_, built)| !built.is_empty()).find_map(|(part, built)| {
         let unserved = Vec::from_iter(gpus.iter().filter(|gpu| !built.iter().any(|code| code.runs_on(gpu))));
-        let otherwise = node::by_override(built, unserved.first()?).unwrap_or_default();
+        let otherwise = gpus::by_override(built, unserved.first()?).unwrap_or_default();
         let unserved = listed(unserved);
         let message = format!("{part} has code for {}, and none for {unserved}, which this node has", listed(built));
         let fix = format!("install or make a build of {} for {unserved}{otherwise}", package.framework.name);
-        Some(Finding::warning(Kind::LibraryTarget, message, fix))
+        Some(Finding::warning(Rule::NoKernels, message, fix))
     })
 }
 
@@ -125,15 +123,11 @@ fn wheels_for_other_gpus(evidence: &Evidence, python: &Python) -> Option<Finding
         let mut families = wheel.name.split('_').filter(|word| word.starts_with("gfx"));
         families.any(|family| gpu.processor().starts_with(family.trim_end_matches('x')))
     };
-    let gpus = node::targets(evidence);
+    let gpus = gpus::present(evidence);
     if wheels.is_empty() || gpus.iter().any(|gpu| wheels.iter().any(|wheel| serves(wheel, gpu))) {
         return None;
     }
     let (names, gpu) = (listed(wheels.iter().map(|wheel| &wheel.name)), gpus.first()?);
     let message = format!("the environment has ROCm's kernels from {names}, but this node has {gpu}");
-    Some(Finding::warning(
-        Kind::LibraryTarget,
-        message,
-        format!("install ROCm's wheels, and the frameworks, for {gpu}"),
-    ))
+    Some(Finding::warning(Rule::NoKernels, message, format!("install ROCm's wheels, and the frameworks, for {gpu}")))
 }

@@ -2,12 +2,10 @@
 
 use std::path::Path;
 
-use crate::checks::stacks::title;
-use crate::checks::{Finding, Kind, Severity, libraries, opened};
-use crate::evidence::Evidence;
+use crate::checks::{Evidence, Finding, Rule, Severity, Subject, libraries, opened, title, wheels};
 use crate::evidence::binary::loader::{Resolution, Source};
-use crate::evidence::program::{is_rocm_library, stem};
-use crate::evidence::python::{Package, Platform, Python, is_in_wheel};
+use crate::evidence::python::{Package, Platform, Python};
+use crate::knowledge::names::{is_in_wheel, is_rocm_library, stem};
 use crate::stack::version::Version;
 
 pub fn check(evidence: &Evidence, python: &Python) -> Vec<Finding> {
@@ -37,22 +35,18 @@ fn would_not_load(evidence: &Evidence, package: &Package) -> Vec<Finding> {
         library.path().is_some() || is_rocm_library(library.file_name()) || is_for_rocm
     });
     let cure = |name: &str| match evidence.providers(name).first() {
-        Some((stack, _)) if evidence.stack.is_some_and(|own| own.id == stack.id) => {
-            libraries::supply(evidence, stack, name)
-        }
+        Some((stack, _)) if evidence.uses(stack) => libraries::supply(evidence, stack, name),
         Some((stack, _)) => evidence.activate_with(stack, &evidence.running_options(), &[]),
         None => libraries::obtain(evidence, name),
     };
-    let about = format!("{} is built for {}, and would not import", package.title(), package.platform);
-    let mut findings = libraries::load_failures(evidence, &[loads], Severity::Error, &cure);
-    let displaced = super::wheels::displaced(evidence);
-    for finding in &mut findings {
-        finding.message = format!("{about}: {}", finding.message);
-        if let Some(cause) = displaced.as_ref().filter(|_| finding.message.contains("in LD_LIBRARY_PATH")) {
-            (finding.fix, finding.fix_is_command) = (cause.fix.clone(), cause.fix_is_command);
-        }
-    }
-    findings
+    let lead = format!("{} is built for {}, and would not import: ", package.title(), package.platform);
+    let is_by_path = |finding: &Finding| finding.subjects.contains(&Subject::Variable("LD_LIBRARY_PATH"));
+    let failures = libraries::load_failures(evidence, &[loads], Severity::Error, &cure).into_iter();
+    let with_cause = |finding: Finding| match wheels::displaced(evidence) {
+        Some(cause) if is_by_path(&finding) => Finding { fix: cause.fix, ..finding },
+        _ => finding,
+    };
+    failures.map(|finding| with_cause(finding).after(&lead)).collect()
 }
 
 /// The package for ROCm that lacks the library `name`, once the loader has complained of it.
@@ -69,7 +63,7 @@ pub fn needing(evidence: &Evidence, name: &str) -> Option<Finding> {
         )
         .into(),
     };
-    Some(Finding::error(Kind::MissingLibrary, message, fix))
+    Some(Finding::error(Rule::MissingLibrary, message, fix).about([Subject::Name(name.to_owned())]))
 }
 
 /// No fault by itself, since the releases of one major number often serve for each other.
@@ -80,12 +74,11 @@ pub fn on_another_release(evidence: &Evidence, package: &Package) -> Option<Find
         return None;
     }
     let message = format!("{} is built for ROCm {release}, but loads the runtime of {}", package.title(), title(stack));
-    let mut others = evidence.own_then_others().skip(usize::from(evidence.stack.is_some()));
-    let fix = match others.find(|other| release.covers(&other.version)) {
+    let fix = match evidence.others().find(|other| release.covers(&other.version)) {
         Some(same) => evidence.activate_with(same, &evidence.running_options(), &[]),
         None => format!("{}; or install ROCm {release}", package.framework.install).into(),
     };
-    Some(Finding::warning(Kind::Python, message, fix))
+    Some(Finding::warning(Rule::OtherRelease, message, fix))
 }
 
 /// A package whose libraries could not be read still says which ROCm it opens. Sonames change with the major number.
@@ -106,7 +99,7 @@ fn for_another_release(evidence: &Evidence, package: &Package) -> Option<Finding
         Some((other, _)) => evidence.activate_with(other, &evidence.running_options(), &[]),
         None => package.framework.install.as_str().into(),
     };
-    Some(Finding::warning(Kind::Python, message, fix))
+    Some(Finding::warning(Rule::OtherMajorRelease, message, fix))
 }
 
 /// No fault by itself, since a wheel may bring its own ROCm. But what is built against it uses the stack's compiler.
@@ -122,7 +115,7 @@ pub fn other_than_the_stack(evidence: &Evidence, python: &Python) -> Option<Find
                 .into()
         }
     };
-    (!release.covers(&stack.version)).then(|| Finding::warning(Kind::Python, message, fix))
+    (!release.covers(&stack.version)).then(|| Finding::warning(Rule::OtherRelease, message, fix))
 }
 
 /// A conda environment's Python takes its own libstdc++ first, whatever LD_LIBRARY_PATH says.
@@ -146,7 +139,7 @@ fn under_wsl(evidence: &Evidence, package: &Package) -> Option<Finding> {
         matches!(&package.platform, Platform::Rocm(Some(release)) if !release.is_at_least(&Version::release(&[7, 2])));
     let message = format!("under WSL, {} loads its own {}, which cannot reach the GPU", package.title(), hsa.display());
     let fix = format!("remove {}, so that the runtime of ROCm for WSL loads in its place", hsa.display());
-    (is_in_wheel(hsa) && is_old).then(|| Finding::error(Kind::Python, message, fix))
+    (is_in_wheel(hsa) && is_old).then(|| Finding::error(Rule::WslRuntime, message, fix))
 }
 
 fn two_runtimes(python: &Python) -> Option<Finding> {
@@ -170,7 +163,7 @@ fn two_runtimes(python: &Python) -> Option<Finding> {
     let message =
         format!("{}, and {}; one process cannot use both", describe(first, major), describe(other, other_major));
     let fix = format!("install a build of {} for {}", other.framework.name, first.platform);
-    Some(Finding::warning(Kind::MixedStacks, message, fix))
+    Some(Finding::warning(Rule::TwoRuntimes, message, fix))
 }
 
 fn major_in_name(library: &Path) -> Option<u32> {
@@ -178,7 +171,7 @@ fn major_in_name(library: &Path) -> Option<u32> {
 }
 
 /// The package is a thin wrapper, which calls the functions of one release's libamd_smi.so by name.
-pub fn other_amdsmi(evidence: &Evidence, python: &Python) -> Option<Finding> {
+fn other_amdsmi(evidence: &Evidence, python: &Python) -> Option<Finding> {
     let (stack, package) = (evidence.stack?, python.distribution("amdsmi")?);
     let library = evidence.library_in(stack, "libamd_smi.so")?;
     // Builds from a stack's own folder are numbered by the year instead.
@@ -187,5 +180,5 @@ pub fn other_amdsmi(evidence: &Evidence, python: &Python) -> Option<Finding> {
     let message =
         format!("the package amdsmi is {version}, but it would load {} of {}", library.display(), title(stack));
     let fix = format!("install the stack's own amdsmi, which is in {}", stack.root.join("share/amd_smi").display());
-    is_other.then(|| Finding::warning(Kind::Python, message, fix))
+    is_other.then(|| Finding::warning(Rule::Amdsmi, message, fix))
 }

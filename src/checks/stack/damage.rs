@@ -3,12 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::base::text::listed;
-use crate::checks::stacks::title;
-use crate::checks::{Finding, Fix, Kind, Severity, node, targets};
-use crate::evidence::Evidence;
+use crate::checks::{Evidence, Finding, Fix, Rule, Severity, Stack, gpus, listed, title};
 use crate::evidence::stack::damage::{Damage, Fault};
-use crate::stack::{Origin, Stack};
+use crate::stack::Origin;
 
 /// Files that one step mends share a finding.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,7 +18,7 @@ enum Repair {
 
 pub fn check(evidence: &Evidence) -> Vec<Finding> {
     let Some(stack) = evidence.stack else { return Vec::new() };
-    let gpus = [targets::wanted(evidence), node::targets(evidence)].concat();
+    let gpus = [gpus::wanted(evidence), gpus::present(evidence)].concat();
     let mut groups: BTreeMap<Repair, Vec<&Damage>> = BTreeMap::new();
     for damage in &evidence.stack_files.damage {
         // A program that is built already has no use for the compiler.
@@ -35,7 +32,8 @@ pub fn check(evidence: &Evidence) -> Vec<Finding> {
         files.sort_by_key(|damage| !damage.breaks(&gpus));
         let severity = if files[0].breaks(&gpus) { Severity::Error } else { Severity::Warning };
         let message = format!("{} is damaged: {}", title(stack), listed(&files));
-        findings.push(Finding::new(Kind::DamagedStack, severity, message, fix(evidence, stack, repair, &files)));
+        let finding = Finding::new(Rule::DamagedFile, severity, message, fix(evidence, stack, repair, &files));
+        findings.push(finding.about_files(files.iter().flat_map(|damage| damage.files())));
     }
     findings
 }

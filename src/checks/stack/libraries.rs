@@ -2,22 +2,17 @@
 
 use std::path::Path;
 
-use crate::base::text::listed;
-use crate::checks::stacks::title;
-use crate::checks::{Finding, Fix, Kind, Severity, node, targets};
-use crate::evidence::Evidence;
+use crate::checks::{Evidence, Finding, Fix, Rule, Severity, Stack, Target, choice, gpus, listed, title};
 use crate::evidence::gpu::tables::{LibraryLayout, Needed};
 use crate::evidence::stack::libraries::Library;
-use crate::stack::Stack;
-use crate::stack::target::Target;
 
 pub fn check(evidence: &Evidence) -> Vec<Finding> {
     // A log names its own library and GPU.
     if evidence.programs.is_empty() && evidence.log.is_some() {
         return Vec::new();
     }
-    let on_node = node::targets(evidence);
-    let mut at_site = targets::of_site(evidence);
+    let on_node = gpus::present(evidence);
+    let mut at_site = gpus::of_site(evidence);
     at_site.retain(|site| on_node.iter().all(|gpu| gpu.processor() != site.processor()));
 
     // A program may be meant for this node alone.
@@ -48,7 +43,7 @@ fn without_folder(evidence: &Evidence, library: &Library) -> Option<Finding> {
     }
     let message =
         format!("{} has no folder of kernels: there is no {} beside it", library.path.display(), usual.display());
-    Some(Finding::warning(Kind::LibraryTarget, message, restore_kernels(layout)))
+    Some(Finding::warning(Rule::NoKernelFolder, message, restore_kernels(layout)))
 }
 
 /// `../rocblas` in `../rocblas/library/*`.
@@ -69,7 +64,7 @@ pub fn finding(evidence: &Evidence, lacking: &[(&Library, bool)], gpu: &Target, 
     let names = listed(libraries.iter().map(|library| &library.name));
     let has = if libraries.len() == 1 { "has" } else { "have" };
     let message = format!("{names} {has} no kernels for {gpu}, which {whose}: {holdings}");
-    Some(Finding::new(Kind::LibraryTarget, severity, message, fix(evidence, &libraries, gpu)))
+    Some(Finding::new(Rule::NoKernels, severity, message, fix(evidence, &libraries, gpu)))
 }
 
 /// The libraries in question that lack `gpu`, each with whether a program cannot do without it.
@@ -101,18 +96,18 @@ fn fix(evidence: &Evidence, libraries: &[&Library], gpu: &Target) -> Fix {
     if !variables.is_empty() {
         return evidence.set(variables);
     }
-    let mut disguises = node::disguises(evidence).into_iter();
+    let mut disguises = gpus::disguises(evidence).into_iter();
     if let Some(disguise) = disguises.find(|disguise| disguise.claimed == *gpu && serves(disguise.real)) {
         return disguise.removal(evidence);
     }
     let names = listed(libraries.iter().map(|library| &library.name));
     match other_stack(evidence, libraries, gpu) {
-        Some(stack) if evidence.programs.is_empty() => node::switch_to(evidence, stack),
+        Some(stack) if evidence.programs.is_empty() => choice::switch_to(evidence, stack),
         Some(stack) => format!("build it again with {}, where {names} has them", title(stack)).into(),
         None => {
             let mut common = libraries[0].kernels.as_ref().map(|kernels| kernels.targets.clone()).unwrap_or_default();
             common.retain(serves);
-            let otherwise = node::by_override(&common, gpu).unwrap_or_default();
+            let otherwise = gpus::by_override(&common, gpu).unwrap_or_default();
             format!("install a ROCm, or a build of {names}, that is made for {gpu}{otherwise}").into()
         }
     }
@@ -120,7 +115,7 @@ fn fix(evidence: &Evidence, libraries: &[&Library], gpu: &Target) -> Fix {
 
 /// One that suits the node, and has each of the libraries with kernels for `gpu`.
 fn other_stack<'e>(evidence: &'e Evidence, libraries: &[&Library], gpu: &Target) -> Option<&'e Stack> {
-    node::alternatives(evidence).into_iter().find(|stack| {
+    choice::alternatives(evidence).into_iter().find(|stack| {
         let theirs = evidence.stack_files.elsewhere.get(&stack.id).map_or(&[][..], Vec::as_slice);
         let serves = |name| theirs.iter().any(|its| its.name == name && its.kernels.is_some() && !its.lacks(gpu));
         libraries.iter().all(|library| serves(library.name.as_str()))

@@ -3,8 +3,7 @@
 mod damage;
 pub mod libraries;
 
-use super::Finding;
-use crate::evidence::Evidence;
+use super::{Evidence, Finding};
 
 pub fn check(evidence: &Evidence) -> Vec<Finding> {
     [damage::check(evidence), libraries::check(evidence)].concat()

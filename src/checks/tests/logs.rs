@@ -1,7 +1,7 @@
 use super::*;
 use crate::evidence::log::Log;
-use crate::evidence::log::messages::Messages;
 use crate::evidence::toolchain::Bundle;
+use crate::knowledge::messages::Messages;
 use crate::stack::Component;
 
 fn reading<'m>(machine: &'m MadeUp, text: &str) -> Evidence<'m> {
@@ -69,7 +69,7 @@ fn under_an_active_stack_no_fix_is_to_activate_it() {
     ] {
         let findings = diagnose(&reading(&machine, log));
         let [finding] = &findings[..] else { panic!("{findings:#?}") };
-        assert!(finding.message.contains(lack) && !finding.fix.contains("activate"), "{finding:#?}");
+        assert!(finding.message.contains(lack) && !finding.fix.to_string().contains("activate"), "{finding:#?}");
     }
 }
 

@@ -6,7 +6,8 @@ mod programs;
 mod python;
 mod shell;
 
-use super::{Finding, Kind, diagnose};
+use super::finding::Worded;
+use super::{Finding, Kind, Severity, diagnose};
 use crate::evidence::Evidence;
 use crate::evidence::made_up::MadeUp;
 
@@ -24,11 +25,17 @@ fn activation(id: &str) -> String {
 
 /// The one finding, which must be of this kind and hold each of `words`.
 #[track_caller]
-fn only(evidence: &Evidence, kind: Kind, words: &[&str]) -> Finding {
+fn only(evidence: &Evidence, kind: Kind, words: &[&str]) -> Worded {
     let findings = diagnose(evidence);
     let [finding] = &findings[..] else { panic!("{findings:#?}") };
     assert!(finding.kind == kind && words.iter().all(|word| finding.message.contains(word)), "{finding:#?}");
-    finding.clone()
+    finding.clone().into()
+}
+
+impl Worded {
+    fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
 }
 
 #[track_caller]

@@ -1,9 +1,10 @@
 use super::*;
 use crate::evidence::binary::loader::{Library, Outcome};
 use crate::evidence::log::Log;
-use crate::evidence::log::messages::Messages;
-use crate::evidence::python::{Distribution, FRAMEWORKS, Package, Platform, Python};
+use crate::evidence::python::{Distribution, Package, Platform, Python};
 use crate::evidence::toolchain::Bundle;
+use crate::knowledge::frameworks::FRAMEWORKS;
+use crate::knowledge::messages::Messages;
 
 const SITE: &str = "/venv/lib/python3.12/site-packages";
 

@@ -1,7 +1,7 @@
 use super::*;
 use crate::activation::gcc::Installation;
-use crate::checks::Fix;
-use crate::checks::finding::with_one_activation;
+use crate::checks::Rule;
+use crate::checks::combine::with_one_activation;
 use crate::evidence::toolchain::bitcode::NamedFolder;
 use crate::evidence::toolchain::gcc::{Choice, HostGcc};
 use crate::evidence::toolchain::tmpdir::Unusable;
@@ -101,9 +101,11 @@ fn a_hipcc_with_no_stack_behind_it_is_named() {
 
 #[test]
 fn of_two_different_activations_only_the_first_is_offered() {
-    let asking = |id| Finding::error(Kind::Bitcode, "", Fix::Command(activation(id)));
-    let findings = with_one_activation(vec![asking(NEW), asking(OLD), asking(NEW)]);
-    assert_eq!(findings.iter().map(Finding::activation).collect::<Vec<_>>(), [Some(NEW), None, Some(NEW)]);
+    let machine = active();
+    let asking = |at: usize| Finding::error(Rule::WrongBitcode, "", machine.evidence().activate(&machine.stacks[at]));
+    let findings = with_one_activation(vec![asking(0), asking(1), asking(0)]);
+    assert_eq!([&findings[0], &findings[2]], [&asking(0); 2]);
+    assert!(!findings[1].fix.is_command());
 }
 
 #[test]

@@ -6,8 +6,7 @@ use serde::Serialize;
 
 use crate::activation::catalogue::{self, Content};
 use crate::base::env;
-use crate::checks::build;
-use crate::checks::node::visible_gpus;
+use crate::checks::{build, gpus};
 use crate::evidence::Evidence;
 use crate::evidence::build::BuildFolder;
 use crate::evidence::gpu::{Availability, Driver, Node};
@@ -133,7 +132,7 @@ fn gpus(evidence: &Evidence, node: &Node) -> String {
         Availability::Wsl => "whichever Windows lends through /dev/dxg".to_owned(),
         Availability::Withheld => format!("{}, none given to this job", node.gpus.len() + node.withheld),
         Availability::Unusable(_) => format!("{listed}, not usable"),
-        Availability::Usable(_) => format!("{listed}, {} visible", visible_gpus(evidence, node).len()),
+        Availability::Usable(_) => format!("{listed}, {} visible", gpus::visible(evidence, node).len()),
     }
 }
 

@@ -77,8 +77,8 @@ impl ProgramFacts {
                 .map(|clang| checks::built_by::describe(evidence, clang))
                 .collect(),
             targets: program.code.targets(),
-            node_targets: checks::node::targets(evidence),
-            site_targets: checks::site_targets(evidence),
+            node_targets: checks::gpus::present(evidence),
+            site_targets: checks::gpus::of_site(evidence),
             libraries: rocm_libraries(&program.loads).map(describe).collect(),
             satisfied_by: checks::satisfying(evidence, program).iter().map(|stack| stack.id.clone()).collect(),
         }

@@ -32,8 +32,9 @@ impl Subject {
     pub fn new(args: &Doctor, host: &Host, settings: &Settings) -> Result<Self> {
         if let Some(name) = args.stack.as_deref() {
             let mut subject = Self::activated(select::choose(Some(name), host, settings)?, args, host, settings)?;
-            let by_path = subject.stack.as_ref().filter(|_| matches!(Request::parse(name), Request::Path(_)));
-            subject.stack_name = by_path.map(|stack| stack.root.display().to_string());
+            if let Request::Path(_) = Request::parse(name) {
+                subject.stack_name = subject.stack.as_ref().map(|stack| stack.root.display().to_string());
+            }
             return Ok(subject);
         }
         let inventory = Inventory::discover(host, settings);
@@ -63,7 +64,9 @@ impl Subject {
         settings: &Settings,
     ) -> Option<Self> {
         let is_sound = evidence.is_about_the_shell() && !found.iter().any(Finding::is_error);
-        self.default_stack.as_ref().filter(|_| is_sound)?;
+        if !is_sound || self.default_stack.is_none() {
+            return None;
+        }
         Self::activated(select::choose(None, host, settings).ok()?, args, host, settings).ok()
     }
 

@@ -110,7 +110,7 @@ fn libraries(binary: &ProgramFacts) -> String {
 }
 
 fn finding(finding: &Finding) -> String {
-    let label = ui::paint(ui::STRONG, if finding.fix_is_command { "run:" } else { "fix:" });
+    let label = ui::paint(ui::STRONG, if finding.fix.is_command() { "run:" } else { "fix:" });
     format!("{}\n  {label} {}\n", ui::headline(finding), ui::plain(&finding.fix))
 }
 

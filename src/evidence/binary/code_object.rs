@@ -74,12 +74,12 @@ impl Contents {
 
 fn target_of(flags: u32, version: u8) -> Option<Target> {
     let (_, processor) = PROCESSORS.iter().find(|(number, _)| *number == flags as u8)?;
-    let features =
-        FEATURES.iter().filter(|_| version >= FEATURES_SINCE).map(|(name, shift)| match flags >> shift & 3 {
-            2 => format!(":{name}-"),
-            3 => format!(":{name}+"),
-            _ => String::new(),
-        });
+    let known = if version >= FEATURES_SINCE { &FEATURES[..] } else { &[] };
+    let features = known.iter().map(|(name, shift)| match flags >> shift & 3 {
+        2 => format!(":{name}-"),
+        3 => format!(":{name}+"),
+        _ => String::new(),
+    });
     format!("gfx{processor}{}", features.collect::<String>()).parse().ok()
 }
 

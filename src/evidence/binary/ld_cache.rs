@@ -25,7 +25,7 @@ impl LdCache {
     }
 
     fn parse(bytes: &[u8]) -> Self {
-        let old_entries = number(bytes, OLD_MAGIC.len()).filter(|_| bytes.starts_with(OLD_MAGIC));
+        let old_entries = if bytes.starts_with(OLD_MAGIC) { number(bytes, OLD_MAGIC.len()) } else { None };
         let start = old_entries.map_or(0, |count| (OLD_HEADER_SIZE + count * OLD_ENTRY_SIZE).next_multiple_of(8));
         Self(bytes.get(start..).filter(|rest| rest.starts_with(MAGIC)).unwrap_or_default().to_vec())
     }

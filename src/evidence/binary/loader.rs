@@ -177,9 +177,9 @@ impl Loader {
         let is_runtime =
             |path: &&Path| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("libamdhip64"));
         let runtime = started.libraries.iter().filter_map(Library::path).chain([file]).find(is_runtime);
-        match runtime.filter(|_| started.would_load()).and_then(|runtime| Some((runtime, comgr_named_by(runtime)?))) {
-            Some((runtime, comgr)) => Ok(self.dlopen(file, runtime, &comgr)?.process),
-            None => Ok(started),
+        match runtime.and_then(|runtime| Some((runtime, comgr_named_by(runtime)?))) {
+            Some((runtime, comgr)) if started.would_load() => Ok(self.dlopen(file, runtime, &comgr)?.process),
+            _ => Ok(started),
         }
     }
 

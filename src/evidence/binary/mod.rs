@@ -17,6 +17,7 @@ use std::path::Path;
 
 use crate::base::error::Error;
 use crate::base::files;
+pub use search::folders_beside;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ReadError {

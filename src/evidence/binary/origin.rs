@@ -63,7 +63,9 @@ impl BuiltBy {
     fn add(&mut self, clang: Option<Clang>) {
         let is_new =
             |clang: &Clang| self.compilers.iter().all(|seen| (&seen.name, &seen.rocm) != (&clang.name, &clang.rocm));
-        if let Some(clang) = clang.filter(is_new).filter(|_| self.compilers.len() < COMPILER_LIMIT) {
+        if self.compilers.len() < COMPILER_LIMIT
+            && let Some(clang) = clang.filter(is_new)
+        {
             self.compilers.push(clang);
         }
     }

@@ -130,6 +130,13 @@ pub fn entries<'a>(list: Option<&'a OsStr>, separators: &'a [u8]) -> impl Iterat
     list.flat_map(|list| list.as_bytes().split(|byte| separators.contains(byte))).map(OsStr::from_bytes)
 }
 
+/// The folders of a file's own search path that move with the file, which is in `origin`.
+pub fn folders_beside(elf: &Elf, origin: &Path) -> Vec<PathBuf> {
+    let own = entries(elf.runpath.as_deref().or(elf.rpath.as_deref()), b":");
+    let relative = own.filter(|entry| entry.as_bytes().starts_with(b"$"));
+    relative.map(|entry| expand(entry, origin, &LdSo::read(None))).collect()
+}
+
 /// Replaces `$ORIGIN`, `$LIB` and `$PLATFORM`, with or without braces. Any other `$` stands for itself.
 pub fn expand(text: &OsStr, origin: &Path, loader: &LdSo) -> PathBuf {
     let mut pieces = text.as_bytes().split(|&byte| byte == b'$');

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use rustix::fs::Access as Mode;
 use rustix::io::Errno;
 
-use crate::base::error::Error;
 use crate::base::files;
 
 const GROUP_FILE_LIMIT: u64 = 16 << 20;
@@ -63,26 +62,6 @@ impl Device {
             },
         };
         Self { path: Path::new("/").join(name), access }
-    }
-
-    pub(super) fn error(&self) -> Error {
-        let error = |cause: &str| Error::at("use", &self.path, cause);
-        match &self.access {
-            Access::Missing => error("the node has an AMD GPU, but this file does not exist")
-                .hint("in a container, pass the devices in: `--device /dev/kfd --device /dev/dri`, or `--rocm`"),
-            Access::Denied { group: Group { name: group, .. }, group_may_use: true } => {
-                error(&format!("it is for members of the group {group}"))
-                    .hint(format!("ask an administrator to add you to the group {group}, then log in again"))
-            }
-            Access::Denied { group: Group { name: group, .. }, .. } => {
-                error(&format!("not even its group, {group}, may read and write it"))
-                    .hint("ask an administrator for a udev rule that gives it to the render group with mode 0660")
-            }
-            Access::Failed(cause) => error(cause).hint("check the file and the folders above it"),
-            Access::Withheld | Access::Granted => {
-                error("it is not given to this job").hint("ask the scheduler for a GPU")
-            }
-        }
     }
 }
 

@@ -95,7 +95,11 @@ fn rocr_index(entry: &str, gpus: &[&Gpu]) -> Option<usize> {
     let entry = entry.trim().to_ascii_lowercase();
     if let Some(digits) = entry.strip_prefix("gpu-") {
         let mut matches = with_uuid(digits, gpus);
-        return matches.next().filter(|_| !digits.is_empty() && matches.next().is_none());
+        return if let (Some(only), None, false) = (matches.next(), matches.next(), digits.is_empty()) {
+            Some(only)
+        } else {
+            None
+        };
     }
     match entry.strip_prefix("0x") {
         Some(digits) => usize::from_str_radix(digits, 16).ok(),
@@ -106,7 +110,8 @@ fn rocr_index(entry: &str, gpus: &[&Gpu]) -> Option<usize> {
 /// A number in its plainest form, or a prefix of a UUID, of which the first match is taken.
 fn hip_index(entry: &str, gpus: &[&Gpu], version: HipVersion) -> Option<usize> {
     match entry.strip_prefix("GPU-") {
-        Some(digits) => with_uuid(digits, gpus).next().filter(|_| version >= UUIDS_SINCE),
+        Some(_) if version < UUIDS_SINCE => None,
+        Some(digits) => with_uuid(digits, gpus).next(),
         None => entry.parse().ok().filter(|index: &usize| index.to_string() == entry),
     }
 }

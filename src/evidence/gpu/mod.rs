@@ -12,7 +12,6 @@ pub use access::{Access, Device, Group};
 pub use pci::PciGpu;
 pub use topology::Gpu;
 
-use crate::base::error::Error;
 use crate::base::files;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -128,20 +127,6 @@ impl Driver {
         match text("initstate").filter(|state| state != "live") {
             Some(state) => Self::Changing { state },
             None => Self::Live { version: text("version") },
-        }
-    }
-}
-
-impl From<Cause<'_>> for Error {
-    fn from(cause: Cause) -> Self {
-        match cause {
-            Cause::NoDriver(gpu) => Self::new(format!("there is an {gpu}, but the amdgpu driver is not running"))
-                .hint("ask an administrator to run `modprobe amdgpu`"),
-            Cause::OtherDriver { gpu, driver } => Self::new(format!("the {gpu} is bound to {driver}, not to amdgpu"))
-                .hint("ask an administrator to bind it to amdgpu"),
-            Cause::NotOffered(gpu) => Self::new(format!("the amdgpu driver does not offer the {gpu} for computing"))
-                .hint("`dmesg | grep -E 'amdgpu|kfd'` shows why; the driver may be too old for it, or its slot may lack PCIe atomics"),
-            Cause::Device(device) => device.error(),
         }
     }
 }

@@ -5,6 +5,7 @@ use proptest::prelude::*;
 use rustix::process::{Uid, geteuid};
 
 use super::*;
+use crate::base::error::Error;
 
 const NODES: &str = "sys/class/kfd/kfd/topology/nodes";
 

@@ -71,7 +71,11 @@ pub fn read(root: &Path) -> (Vec<Gpu>, usize) {
 
 /// The last two parts are one hexadecimal digit each: 9.0.10 is gfx90a.
 pub fn target(major: u64, minor: u64, stepping: u64) -> Option<Target> {
-    format!("gfx{major}{minor:x}{stepping:x}").parse().ok().filter(|_| major > 0 && minor < 16 && stepping < 16)
+    if major > 0 && minor < 16 && stepping < 16 {
+        format!("gfx{major}{minor:x}{stepping:x}").parse().ok()
+    } else {
+        None
+    }
 }
 
 /// For GPUs that were in use before kernels began to publish `gfx_target_version`.

@@ -1,6 +1,5 @@
 //! Finds known messages and ROCm's paths in a stream. Memory is one block, however long the stream or its lines.
 
-pub mod messages;
 mod paths;
 mod unpack;
 
@@ -14,7 +13,7 @@ use std::rc::Rc;
 use memchr::{memchr, memchr2, memrchr, memrchr2};
 
 use crate::base::error::{Error, Result};
-use messages::{Message, Messages};
+use crate::knowledge::messages::{Message, Messages};
 use paths::Paths;
 pub use paths::{Mention, Tone};
 use unpack::Unreadable;

@@ -7,7 +7,7 @@ use crate::activation::catalogue::{self, Content};
 use crate::base::env::Env;
 use crate::base::files;
 use crate::evidence::Machine;
-use crate::evidence::program::is_rocm_library;
+use crate::knowledge::names::is_rocm_library;
 use crate::stack::Stack;
 
 /// Where `apptainer --rocm` puts the host's libraries.

@@ -25,9 +25,9 @@ impl Limits {
         let shared = rustix::fs::statvfs("/dev/shm").ok().map(|mount| mount.f_blocks.saturating_mul(mount.f_frsize));
         // A container sees the host's cards in /sys even when it was given none.
         let has_rdma = Path::new("/dev/infiniband").exists();
-        let card = files::names(Path::new("/sys/class/infiniband")).into_iter().next().filter(|_| has_rdma);
+        let card = if has_rdma { files::names(Path::new("/sys/class/infiniband")).into_iter().next() } else { None };
         Self {
-            locked_memory: locked.current.filter(|_| is_bound),
+            locked_memory: if is_bound { locked.current } else { None },
             locked_memory_ceiling: locked.maximum,
             rdma_device: card.map(|name| name.to_string_lossy().into_owned()),
             shared_memory: shared.filter(|&size| size > 0),

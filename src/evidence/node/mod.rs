@@ -52,7 +52,7 @@ impl NodeEvidence {
     /// What the running driver supports. A login node's driver says nothing of the nodes that have the GPUs.
     pub fn driver_range(&self) -> Option<&DriverRange> {
         let Driver::Live { version: Some(version) } = &self.hardware.driver else { return None };
-        self.tables.driver(version).filter(|_| !self.hardware.gpus.is_empty())
+        if self.hardware.gpus.is_empty() { None } else { self.tables.driver(version) }
     }
 
     pub fn is_integrated(&self, gpu: &Gpu) -> bool {

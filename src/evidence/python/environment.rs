@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::files;
 use crate::evidence::Evidence;
+use crate::evidence::pattern::matching;
 use crate::evidence::run::Run;
 use crate::stack::SYSTEM;
 
@@ -46,7 +47,10 @@ pub fn sites(evidence: &Evidence, interpreter: Option<&Path>, prefix: &Path) -> 
     };
     let mut sites = Vec::from_iter(evidence.env.paths("PYTHONPATH").map(|entry| evidence.working_dir.join(entry)));
     let is_isolated = prefix.join("pyvenv.cfg").exists() || evidence.env.path("PYTHONNOUSERSITE").is_some();
-    if let Some(home) = evidence.env.path("HOME").filter(|_| !is_isolated && real_name.is_some()) {
+    if !is_isolated
+        && real_name.is_some()
+        && let Some(home) = evidence.env.path("HOME")
+    {
         sites.extend(below(&home.join(".local")));
     }
     if prefix == Path::new(SYSTEM) {
@@ -68,22 +72,4 @@ pub fn distributions(site: &Path) -> Vec<Distribution> {
         Some(Distribution { name, version, site: site.to_owned() })
     };
     files::names(site).iter().filter_map(|name| of_folder(name.to_str()?)).collect()
-}
-
-/// What exists of `pattern` below `folder`. A part that ends in `*` stands for every name that starts so.
-pub fn matching(folder: &Path, pattern: &str) -> Vec<PathBuf> {
-    let mut found = vec![folder.to_owned()];
-    for part in pattern.split('/') {
-        if part.ends_with('*') {
-            found = found.iter().flat_map(|folder| files::children(folder)).collect();
-            found.retain(|path| path.file_name().is_some_and(|name| fits(&name.to_string_lossy(), part)));
-        } else {
-            found = found.iter().map(|folder| folder.join(part)).filter(|path| path.exists()).collect();
-        }
-    }
-    found
-}
-
-pub fn fits(name: &str, pattern: &str) -> bool {
-    pattern.strip_suffix('*').map_or(name == pattern, |start| name.starts_with(start))
 }

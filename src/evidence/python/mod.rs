@@ -5,46 +5,21 @@ mod environment;
 mod platform;
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
-
-use serde::Deserialize;
 
 pub use environment::Distribution;
-use environment::{fits, matching};
 pub use platform::Platform;
 
 use super::Evidence;
 use super::binary::bundle::first_targets;
 use super::binary::loader::{Loader, Outcome, Resolution};
 use super::gpu::tables::Tables;
+use super::pattern::{fits, matching};
 use super::stack::libraries::Library;
 use crate::base::files;
+use crate::knowledge::frameworks::{FRAMEWORKS, Framework};
+use crate::knowledge::names::is_in_wheel;
 use crate::stack::target::Target;
 use crate::stack::{Component, SYSTEM};
-
-pub static FRAMEWORKS: LazyLock<Vec<Framework>> = LazyLock::new(|| {
-    #[derive(Deserialize)]
-    struct File {
-        framework: Vec<Framework>,
-    }
-    toml::from_str::<File>(include_str!("frameworks.toml")).expect("tests read the table").framework
-});
-
-/// One entry of `frameworks.toml`, which describes the keys.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Framework {
-    pub name: String,
-    dists: Vec<String>,
-    pub rivals: bool,
-    pub in_step: bool,
-    libraries: Vec<String>,
-    bundles: Vec<String>,
-    plain: Option<String>,
-    pub with: Option<String>,
-    pub needs: Option<String>,
-    pub install: String,
-}
 
 #[derive(Clone, Debug, Default)]
 pub struct Python {
@@ -89,7 +64,7 @@ impl Python {
             FRAMEWORKS.iter().filter_map(|framework| Package::find(framework, &distributions, &mut importer));
         let packages = packages.collect();
         let hip = evidence.stack.and_then(|stack| stack.place(Component::HipRuntime));
-        let opening_hip = hip.filter(|_| prefix != Path::new(SYSTEM)).map(|hip| importer.open(&hip.path));
+        let opening_hip = if prefix == Path::new(SYSTEM) { None } else { hip.map(|hip| importer.open(&hip.path)) };
         Some(Self { prefix, distributions, packages, opening_hip: opening_hip.unwrap_or_default() })
     }
 
@@ -117,10 +92,10 @@ impl Package {
         let search_path = library.as_ref().and_then(|(elf, _)| elf.runpath.as_ref().or(elf.rpath.as_ref()));
         let search_path = search_path.map(|path| path.to_string_lossy()).unwrap_or_default();
         let platform = Platform::of(framework, &distributions[0], needed).with_release_in(&search_path);
-        let library = library.map(|(_, file)| file).filter(|_| matches!(platform, Platform::Rocm(_)));
+        let library = if let Platform::Rocm(_) = platform { library.map(|(_, file)| file) } else { None };
 
         // What is compiled against another framework gets its libraries from that one's import.
-        let standalone = library.as_deref().filter(|_| framework.with.is_none());
+        let standalone = if framework.with.is_none() { library.as_deref() } else { None };
         let mut loads = standalone.map(|file| importer.open(file)).unwrap_or_default();
         // AMD's wheels open the libraries of the ROCm wheels by themselves, before anything asks the loader.
         let is_preloaded = |name: &str| !matching(site, &format!("_rocm_sdk_*/lib/{name}")).is_empty();
@@ -129,7 +104,7 @@ impl Package {
         let bundled = || framework.bundles.iter().flat_map(|pattern| matching(site, pattern)).next();
         Some(Self {
             runtime: linked.and_then(|library| library.path()).map(Path::to_owned).or_else(bundled),
-            bundled: importer.bundled(&loads, library.as_deref().filter(|_| framework.with.is_none())),
+            bundled: importer.bundled(&loads, standalone),
             refused: importer.loader.refused_for_their_stack(&loads),
             targets: library.as_deref().and_then(first_targets).unwrap_or_default(),
             framework,
@@ -148,11 +123,6 @@ impl Package {
     pub fn title(&self) -> String {
         format!("{} {}", self.distributions[0].name, self.distributions[0].version)
     }
-}
-
-/// Whether `path` lies in a folder of Python packages.
-pub fn is_in_wheel(path: &Path) -> bool {
-    path.iter().any(|folder| folder == "site-packages" || folder == "dist-packages")
 }
 
 struct Importer<'a> {

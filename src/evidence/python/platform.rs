@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{Distribution, Framework};
 use crate::base::files;
-use crate::evidence::program::{is_cuda_library, is_rocm_library};
+use crate::knowledge::names::{is_cuda_library, is_rocm_library};
 use crate::stack::version::Version;
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -14,12 +14,12 @@ use tempfile::TempDir;
 use super::Evidence;
 use super::binary::loader::Library;
 use super::log::Log;
-use super::log::messages::Messages;
-use super::program::{Program, is_cuda_library, is_rocm_library, rocm_libraries};
-use super::python::is_in_wheel;
+use super::program::{Program, rocm_libraries};
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 use crate::base::{files, private};
+use crate::knowledge::messages::Messages;
+use crate::knowledge::names::{is_cuda_library, is_in_wheel, is_rocm_library};
 use crate::stack::Layout;
 use child::Child;
 use trace::Process;
@@ -118,7 +118,7 @@ fn is_about_gpus(evidence: &Evidence, file: &Path, process: &Process) -> bool {
         || evidence.owner(file).is_some_and(|stack| stack.layout != Layout::System && stack.layout != Layout::Shared)
 }
 
-/// The same for two processes of which there is the same to say.
+/// Two processes with the same program and the same ROCm libraries need be examined only once.
 fn gist(process: &Process) -> (String, Vec<(String, Option<PathBuf>)>) {
     let libraries = rocm_libraries(&process.loads).chain(process.loads.failures());
     let libraries = libraries.map(|library| (library.name.clone(), library.path().map(Path::to_owned)));

@@ -96,7 +96,7 @@ impl<'a> Reader<'a> {
             // The evidence of a failure stays, although the loader unloads what it had loaded on the way.
             let path = self.path(name);
             let is_too_old = self.process.loads.missing_versions.iter().any(|missing| missing.library == path);
-            if let Some(position) = self.position_of(&path).filter(|_| !is_too_old) {
+            if !is_too_old && let Some(position) = self.position_of(&path) {
                 self.process.loads.libraries.remove(position);
             }
         }

@@ -10,6 +10,7 @@ use crate::base::env::Env;
 use crate::base::files;
 use crate::evidence::binary::bundle;
 use crate::evidence::gpu::tables::{LibraryLayout, Needed};
+use crate::evidence::pattern::matching;
 use crate::stack::target::Target;
 use crate::stack::{Stack, system};
 
@@ -111,31 +112,15 @@ fn embedded(library: &Path) -> Option<Kernels> {
 fn first_match<'p>(base: &Path, patterns: impl Iterator<Item = &'p str>) -> Option<Kernels> {
     for pattern in patterns {
         let (steps, last) = pattern.rsplit_once('/').unwrap_or(("", pattern));
-        let mut folders = vec![base.to_owned()];
-        for step in steps.split_terminator('/') {
-            folders = folders.iter().flat_map(|folder| follow(folder, step)).collect();
-        }
-        for folder in folders {
-            let targets = in_order(matching(&folder, last).iter().filter_map(|name| target_in(name)));
+        for folder in matching(base, steps) {
+            let targets =
+                in_order(matching(&folder, last).iter().filter_map(|file| target_in(file.file_name()?.to_str()?)));
             if !targets.is_empty() {
                 return Some(Kernels { targets, path: folder, variable: None });
             }
         }
     }
     None
-}
-
-fn follow(folder: &Path, step: &str) -> Vec<PathBuf> {
-    if step.ends_with('*') {
-        matching(folder, step).iter().map(|name| folder.join(name)).collect()
-    } else {
-        vec![folder.join(step)]
-    }
-}
-
-fn matching(folder: &Path, pattern: &str) -> Vec<String> {
-    let names = files::names(folder).into_iter().filter_map(|name| name.into_string().ok());
-    names.filter(|name| name.starts_with(pattern.trim_end_matches('*'))).collect()
 }
 
 /// `gfx90a` in `Kernels.so-000-gfx90a-xnack+.hsaco`.

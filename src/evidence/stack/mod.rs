@@ -46,7 +46,7 @@ impl StackEvidence {
             found.libraries = libraries::of_stack(stack, &layouts, evidence.env);
         }
         if found.lacks_some_gpu(evidence) {
-            for stack in evidence.own_then_others().skip(usize::from(evidence.stack.is_some())) {
+            for stack in evidence.others() {
                 found.elsewhere.insert(stack.id.clone(), libraries::of_stack(stack, &layouts, &Env::default()));
             }
         }

@@ -35,12 +35,12 @@ pub enum Pin {
 
 impl HostGcc {
     pub fn gather(stack: &Stack, env: &Env) -> Option<Self> {
-        // These bring a C++ library of their own.
-        let clang = stack.place(Component::Clang).filter(|_| !matches!(stack.origin, Origin::Conda | Origin::Nix))?;
+        let clang = stack.place(Component::Clang)?;
         let flags = [configured_flags(&clang.dir), flags_in(env)].concat();
         let needs_none =
             |flag: &String| flag == "-stdlib=libc++" || flag.starts_with("--sysroot") || flag.contains("<CFGDIR>");
-        if flags.iter().any(needs_none) {
+        // Conda's and Nix's clang bring a C++ library of their own.
+        if matches!(stack.origin, Origin::Conda | Origin::Nix) || flags.iter().any(needs_none) {
             return None;
         }
         let pin = Pin::among(&flags);

@@ -32,7 +32,7 @@ pub fn unusable(env: &Env, working_dir: &Path) -> Vec<Unusable> {
 pub fn unwritable_caches(evidence: &Evidence) -> Vec<Unusable> {
     let has_miopen = evidence.stack.is_some_and(|stack| evidence.library_in(stack, "libMIOpen.so.1").is_some());
     let unusable = |(name, default): (&'static str, &str)| {
-        let default = evidence.env.path("HOME").filter(|_| has_miopen).map(|home| home.join(default));
+        let default = if has_miopen { evidence.env.path("HOME").map(|home| home.join(default)) } else { None };
         let path = evidence.env.path(name).map(|path| evidence.working_dir.join(path)).or(default)?;
         Some(Unusable { variable: Some(name), fault: fault(path.ancestors().find(|folder| folder.exists())?)?, path })
     };

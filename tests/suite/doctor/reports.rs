@@ -74,7 +74,7 @@ fn the_manuals_examples_run_and_it_lists_every_kind() {
     let examples: Vec<_> = page.split("```sh\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
     assert!(examples.len() >= 3);
     machine.run(&examples.concat()).ok().prints("No fault was found").prints("error[bitcode]");
-    for table in std::fs::read_dir(source().join("src/evidence/log/messages")).unwrap() {
+    for table in std::fs::read_dir(source().join("src/knowledge/messages")).unwrap() {
         let table = std::fs::read_to_string(table.unwrap().path()).unwrap();
         for kind in table.lines().filter_map(|line| line.strip_prefix("kind = ")) {
             assert!(page.contains(&format!("| `{}` |", kind.trim_matches('"'))), "{kind}");

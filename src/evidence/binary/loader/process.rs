@@ -81,7 +81,7 @@ impl<'a> Process<'a> {
             if let Some(interpreter) = interpreter {
                 let hit = process.try_file(interpreter, &Source::Interpreter);
                 let library = process.record(&interpreter.to_string_lossy(), PROGRAM, hit);
-                if let Some(library) = library.filter(|_| elf.interpreter.is_some()) {
+                if let (Some(library), Some(_)) = (library, &elf.interpreter) {
                     process.note_need(library, PROGRAM);
                 }
             }
@@ -240,7 +240,7 @@ impl<'a> Process<'a> {
         library: Option<usize>,
     ) -> usize {
         let elf = &file.elf;
-        let rpath = elf.rpath.as_deref().filter(|_| elf.runpath.is_none());
+        let rpath = if elf.runpath.is_none() { elf.rpath.as_deref() } else { None };
         let rpath = self.folders(entries(rpath, b":"), &origin, |entry| Source::Rpath { of: path.clone(), entry });
         let runpath = self.folders(entries(elf.runpath.as_deref(), b":"), &origin, |entry| Source::Runpath {
             of: path.clone(),

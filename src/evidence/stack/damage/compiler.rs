@@ -117,7 +117,8 @@ fn linked_by_default(clang_major: Option<u32>, has_abi_files: bool) -> Vec<&'sta
     if clang_major.is_some_and(|major| major < 21) {
         stems.push("hip");
     }
-    match clang_major.filter(|_| has_abi_files) {
+    match clang_major {
+        _ if !has_abi_files => {}
         Some(17) => stems.push("oclc_abi_version_400"),
         Some(18..=20) => stems.push("oclc_abi_version_500"),
         Some(21 | 22) => stems.push("oclc_abi_version_600"),

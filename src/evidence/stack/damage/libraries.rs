@@ -6,6 +6,7 @@ use super::file::{self, Content, Format};
 use super::{Fault, Role, Survey, is_there};
 use crate::base::files;
 use crate::evidence::binary::elf::Elf;
+use crate::evidence::binary::folders_beside;
 use crate::stack::{Component, HSA_SONAME, Origin, system};
 
 pub fn survey(survey: &mut Survey) {
@@ -74,9 +75,7 @@ fn expected(survey: &Survey, component: Component, unnumbered: &str) -> Option<P
 /// Whether the others can be found is a question for the loader.
 pub fn survey_needed(survey: &mut Survey, path: &Path, elf: &Elf, role: &Role) {
     let Some(origin) = path.parent() else { return };
-    let run_path = elf.runpath.as_ref().or(elf.rpath.as_ref()).map(|list| list.to_string_lossy()).unwrap_or_default();
-    let relative = run_path.split(':').filter_map(|entry| entry.strip_prefix("$ORIGIN"));
-    let dirs = Vec::from_iter(relative.map(|rest| origin.join(rest.trim_start_matches('/'))));
+    let dirs = folders_beside(elf, origin);
     let role = Role { format: Format::Library, ..role.clone() };
     for name in &elf.needed {
         let found = dirs.iter().map(|dir| dir.join(name)).find(|library| is_there(library));

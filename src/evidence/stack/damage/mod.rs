@@ -80,6 +80,14 @@ impl Damage {
         }
     }
 
+    /// The damaged file, and what it is or should be a link to.
+    pub fn files(&self) -> Vec<&Path> {
+        match &self.fault {
+            Fault::LostLink { to } | Fault::Dangling { to } => vec![&self.path, to],
+            _ => vec![&self.path],
+        }
+    }
+
     /// `other` as a link in the damaged file's folder would spell it.
     pub fn nearby<'p>(&self, other: &'p Path) -> &'p Path {
         self.path.parent().and_then(|folder| other.strip_prefix(folder).ok()).unwrap_or(other)

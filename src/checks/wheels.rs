@@ -2,14 +2,13 @@
 
 use std::path::Path;
 
+use super::fix::Entry;
+use super::{Evidence, Finding, Fix, Rule, Stack, listed};
 use crate::activation::catalogue::{self, Content};
 use crate::activation::wheels::NO_LIBRARY_PATH;
-use crate::checks::fix::Entry;
-use crate::checks::{Finding, Fix, Kind, listed};
-use crate::evidence::Evidence;
-use crate::evidence::python::is_in_wheel;
 use crate::evidence::toolchain::Bundle;
-use crate::stack::{Component, Stack};
+use crate::knowledge::names::is_in_wheel;
+use crate::stack::Component;
 
 pub fn check(evidence: &Evidence) -> Vec<Finding> {
     let Some(bundle) = &evidence.toolchain.bundle else { return Vec::new() };
@@ -27,14 +26,15 @@ pub fn displaced(evidence: &Evidence) -> Option<Finding> {
         bundled.display()
     );
     let unwanted: Vec<_> = entries.iter().map(|entry| ("LD_LIBRARY_PATH", entry.as_os_str())).collect();
-    Some(Finding::warning(Kind::MixedStacks, message, without(evidence, &unwanted)))
+    Some(Finding::warning(Rule::DisplacedWheel, message, without(evidence, &unwanted)).about_files(entries))
 }
 
-/// Takes these entries off the loader's lists. The stack's own go for good only by the profile.
+/// Takes these entries off the loader's lists. The next activation would put the stack's own back, so they need the profile.
 pub fn without(evidence: &Evidence, unwanted: &[Entry]) -> Fix {
-    match evidence.stack.filter(|_| unwanted.iter().any(|(_, entry)| evidence.is_own(Path::new(entry)))) {
-        Some(stack) => apart_from_wheels(evidence, stack, unwanted),
-        None => evidence.remove(unwanted),
+    let has_own = unwanted.iter().any(|(_, entry)| evidence.is_own(Path::new(entry)));
+    match evidence.stack {
+        Some(stack) if has_own => apart_from_wheels(evidence, stack, unwanted),
+        _ => evidence.remove(unwanted),
     }
 }
 
@@ -59,9 +59,9 @@ fn foreign_bitcode(evidence: &Evidence, bundled: &Path, displaced: Option<&Findi
     );
     // The profile leaves the variable out, and gives builds the bitcode by another way.
     let fix = match (displaced, evidence.stack) {
-        (Some(cause), _) if cause.activation().is_some() => Fix::Command(cause.fix.clone()),
+        (Some(cause), _) if cause.fix.activation().is_some() => cause.fix.clone(),
         (_, Some(stack)) if evidence.is_activated() => apart_from_wheels(evidence, stack, &[]),
         _ => evidence.set([(name, None)]),
     };
-    (!is_in_wheel(folder)).then(|| Finding::warning(Kind::MixedStacks, message, fix))
+    (!is_in_wheel(folder)).then(|| Finding::warning(Rule::DisplacedWheel, message, fix))
 }

@@ -1,11 +1,9 @@
 //! Which stack, and which targets, a fix may offer. Every fix asks here, so that none undoes another.
 
+use super::{Evidence, Fix, Stack, Target, gpus};
 use crate::activation::Options;
-use crate::checks::{Fix, bitcode, targets};
-use crate::evidence::Evidence;
-use crate::stack::target::Target;
+use crate::stack::Component;
 use crate::stack::version::Version;
-use crate::stack::{Component, Stack};
 
 /// A stack that has no bitcode builds nothing, and may still run programs.
 fn can_build_all(evidence: &Evidence, stack: &Stack, targets: &[Target]) -> bool {
@@ -15,7 +13,7 @@ fn can_build_all(evidence: &Evidence, stack: &Stack, targets: &[Target]) -> bool
 }
 
 fn knows_the_gpus(evidence: &Evidence, stack: &Stack) -> bool {
-    can_build_all(evidence, stack, &super::targets(evidence))
+    can_build_all(evidence, stack, &gpus::present(evidence))
 }
 
 fn suits_the_driver(evidence: &Evidence, stack: &Stack) -> bool {
@@ -27,14 +25,13 @@ fn suits_the_driver(evidence: &Evidence, stack: &Stack) -> bool {
 pub fn alternatives<'e>(evidence: &'e Evidence) -> Vec<&'e Stack> {
     let lacked_now = evidence.stack.map(Stack::missing).unwrap_or_default();
     let is_alternative = |stack: &&Stack| {
-        evidence.stack.is_none_or(|own| own.id != stack.id)
-            && !stack.policy.hidden
+        !stack.policy.hidden
             && stack.policy.retired.is_none()
             && stack.missing().iter().all(|component| lacked_now.contains(component))
             && suits_the_driver(evidence, stack)
             && knows_the_gpus(evidence, stack)
     };
-    evidence.machine.installed().iter().filter(is_alternative).collect()
+    evidence.others().filter(is_alternative).collect()
 }
 
 /// The first of those that suit the node best.
@@ -46,14 +43,14 @@ pub fn best_of<'s>(evidence: &Evidence, stacks: &[&'s Stack]) -> Option<&'s Stac
     stacks.iter().copied().min_by_key(flaws)
 }
 
-/// When the stack serves this node, and `unbuildable` is the site's GPU elsewhere, the stack can stay.
+/// Keeps a stack that can build for this node, by dropping a target that only other nodes have.
 pub fn without_target(evidence: &Evidence, unbuildable: &Target) -> Option<Fix> {
-    let (stack, present) = (evidence.stack?, super::targets(evidence));
-    let serves_node = !present.is_empty() && present.iter().all(|gpu| bitcode::can_build(evidence, gpu));
-    if !serves_node || !targets::wanted(evidence).contains(unbuildable) {
+    let (stack, present) = (evidence.stack?, gpus::present(evidence));
+    let serves_node = !present.is_empty() && present.iter().all(|gpu| evidence.can_build(gpu));
+    if !serves_node || !gpus::wanted(evidence).contains(unbuildable) {
         return None;
     }
-    if targets::asked_for(evidence.env).is_empty() {
+    if gpus::asked_for(evidence.env).is_empty() {
         let quoted = Vec::from_iter(present.iter().map(|gpu| format!("\"{gpu}\""))).join(", ");
         return Some(
             format!("give the stack its own targets in a `[[policy]]` of the settings: arch = [{quoted}]").into(),
@@ -64,7 +61,7 @@ pub fn without_target(evidence: &Evidence, unbuildable: &Target) -> Option<Fix> 
 
 /// Activates `stack` with the present options, but for the node's GPUs if its usual targets would not do.
 pub fn switch_to(evidence: &Evidence, stack: &Stack) -> Fix {
-    let (options, present) = (evidence.options(), super::targets(evidence));
+    let (options, present) = (evidence.options(), gpus::present(evidence));
     let planned = if options.arch.is_empty() { evidence.settings.arch_for(stack) } else { &options.arch };
     let serves_node = present.iter().all(|gpu| planned.iter().any(|code| code.runs_on(gpu)));
     let is_fine = planned.is_empty() || (serves_node && can_build_all(evidence, stack, planned));
@@ -72,4 +69,12 @@ pub fn switch_to(evidence: &Evidence, stack: &Stack) -> Fix {
         return evidence.activate_with(stack, &options, &[]);
     }
     evidence.activate_with(stack, &Options { arch: present, ..options }, &[])
+}
+
+/// The activation of the shell's stack, or of the default one. `None` if that has been done.
+pub fn activation(evidence: &Evidence) -> Option<Fix> {
+    match evidence.stack {
+        Some(stack) => (!evidence.is_wholly_activated()).then(|| evidence.activate(stack)),
+        None => Some(switch_to(evidence, evidence.default_stack.as_ref()?)),
+    }
 }

@@ -2,22 +2,21 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::checks::stacks::title;
-use crate::checks::{Fix, libraries, listed, node};
-use crate::evidence::Evidence;
-use crate::evidence::log::messages::Subject;
-use crate::stack::{Component, Layout, Stack, system};
+use super::{Evidence, Fix, Stack, choice, libraries, listed, title};
+use crate::knowledge::messages::About;
+use crate::stack::{Component, Layout, system};
 
-/// Where it is, and the way to it. There is no fix when the shell has all that it needs, so the tool is at fault.
-pub fn look_up(evidence: &Evidence, about: Subject, name: &str) -> (String, Option<Fix>) {
-    let file_name = if about == Subject::Link { format!("lib{name}.so") } else { name.to_owned() };
+/// Where it is, and a fix. There is none if the shell already leads to it, since the tool is then at fault.
+pub fn look_up(evidence: &Evidence, about: About, name: &str) -> (String, Option<Fix>) {
+    let file_name = if about == About::Link { format!("lib{name}.so") } else { name.to_owned() };
     let holder = |stack| Some((stack, file_in(evidence, stack, about, &file_name)?));
     let holders: Vec<(&Stack, PathBuf)> = evidence.own_then_others().filter_map(holder).collect();
     let places = listed(holders.iter().map(|(stack, file)| format!("ROCm {} ({})", stack.id, file.display())));
-    let is_own = |stack: &Stack| evidence.stack.is_some_and(|own| own.id == stack.id);
 
     match (holders.first(), evidence.stack) {
-        (Some((stack, file)), _) if is_own(stack) => (format!("it is in {places}"), within_own(evidence, about, file)),
+        (Some((stack, file)), _) if evidence.uses(stack) => {
+            (format!("it is in {places}"), within_own(evidence, about, file))
+        }
         (Some(_), own) => {
             let state = own.map_or("the shell uses no stack".to_owned(), |own| format!("{} lacks it", title(own)));
             (format!("{state}, and it is in {places}"), from_another(evidence, about, &holders))
@@ -26,18 +25,19 @@ pub fn look_up(evidence: &Evidence, about: Subject, name: &str) -> (String, Opti
     }
 }
 
-fn file_in(evidence: &Evidence, stack: &Stack, about: Subject, name: &str) -> Option<PathBuf> {
+fn file_in(evidence: &Evidence, stack: &Stack, about: About, name: &str) -> Option<PathBuf> {
     let below_prefixes: Vec<String> = match about {
-        Subject::Library | Subject::Link => return evidence.library_in(stack, name),
-        Subject::Header => vec![format!("include/{name}")],
-        Subject::Program => vec![format!("bin/{name}")],
-        Subject::Package => {
+        About::Library | About::Link => return evidence.library_in(stack, name),
+        About::Header => vec![format!("include/{name}")],
+        About::Program => vec![format!("bin/{name}")],
+        About::Package => {
             [name.to_owned(), name.to_lowercase()].iter().flat_map(|name| package_folders(name)).collect()
         }
-        Subject::Target => Vec::new(),
+        About::Target => Vec::new(),
     };
     let usual = stack.prefixes.iter().flat_map(|prefix| below_prefixes.iter().map(|path| prefix.path.join(path)));
-    let beside_clang = stack.place(Component::Clang).filter(|_| about == Subject::Program).map(|at| at.dir.join(name));
+    let beside_clang =
+        if about == About::Program { stack.place(Component::Clang).map(|at| at.dir.join(name)) } else { None };
     usual.chain(beside_clang).find(|file| evidence.machine.exists(file))
 }
 
@@ -46,11 +46,11 @@ fn package_folders(name: &str) -> Vec<String> {
     in_lib.chain([format!("share/cmake/{name}"), format!("share/{name}/cmake")]).collect()
 }
 
-fn within_own(evidence: &Evidence, about: Subject, file: &Path) -> Option<Fix> {
+fn within_own(evidence: &Evidence, about: About, file: &Path) -> Option<Fix> {
     let stack = evidence.stack.filter(|stack| stack.layout != Layout::System)?;
     match about {
-        Subject::Library if is_on_library_path(evidence.env.paths("LD_LIBRARY_PATH"), file) => None,
-        Subject::Library => {
+        About::Library if is_on_library_path(evidence.env.paths("LD_LIBRARY_PATH"), file) => None,
+        About::Library => {
             let name = file.file_name()?.to_string_lossy();
             loading_from(evidence, stack, file).or_else(|| Some(libraries::supply(evidence, stack, &name)))
         }
@@ -58,8 +58,8 @@ fn within_own(evidence: &Evidence, about: Subject, file: &Path) -> Option<Fix> {
     }
 }
 
-fn from_another(evidence: &Evidence, about: Subject, holders: &[(&Stack, PathBuf)]) -> Option<Fix> {
-    if about == Subject::Library {
+fn from_another(evidence: &Evidence, about: About, holders: &[(&Stack, PathBuf)]) -> Option<Fix> {
+    if about == About::Library {
         let by_activation = holders.iter().find_map(|(stack, file)| loading_from(evidence, stack, file));
         let folder = holders.first()?.1.parent()?.display();
         let advice =
@@ -67,22 +67,23 @@ fn from_another(evidence: &Evidence, about: Subject, holders: &[(&Stack, PathBuf
         return by_activation.or(Some(advice.into()));
     }
     let stacks = Vec::from_iter(holders.iter().map(|(stack, _)| *stack));
-    Some(node::switch_to(evidence, node::best_of(evidence, &stacks)?))
+    Some(choice::switch_to(evidence, choice::best_of(evidence, &stacks)?))
 }
 
 /// Activating a stack supplies only the libraries of the folders that it puts on LD_LIBRARY_PATH.
 fn loading_from(evidence: &Evidence, stack: &Stack, file: &Path) -> Option<Fix> {
     let options = evidence.running_options();
-    let env = evidence.after_activation(stack, &options).filter(|_| stack.layout != Layout::System)?;
-    is_on_library_path(env.paths("LD_LIBRARY_PATH"), file).then(|| evidence.activate_with(stack, &options, &[]))
+    let env = evidence.after_activation(stack, &options)?;
+    let supplies_it = stack.layout != Layout::System && is_on_library_path(env.paths("LD_LIBRARY_PATH"), file);
+    supplies_it.then(|| evidence.activate_with(stack, &options, &[]))
 }
 
 fn is_on_library_path<'e>(mut entries: impl Iterator<Item = &'e Path>, file: &Path) -> bool {
     entries.any(|entry| Some(entry) == file.parent())
 }
 
-fn nowhere(evidence: &Evidence, own: Option<&Stack>, about: Subject, name: &str) -> (String, Option<Fix>) {
-    if matches!(about, Subject::Library | Subject::Link) {
+fn nowhere(evidence: &Evidence, own: Option<&Stack>, about: About, name: &str) -> (String, Option<Fix>) {
+    if matches!(about, About::Library | About::Link) {
         return (libraries::whereabouts(evidence, name), Some(libraries::obtain(evidence, name)));
     }
     let Some(stack) = own else {
@@ -90,7 +91,7 @@ fn nowhere(evidence: &Evidence, own: Option<&Stack>, about: Subject, name: &str)
     };
     // ROCm 6 dropped the headers that led from `rocblas.h` to `rocblas/rocblas.h`.
     let moved = format!("{}/{name}", name.split(['.', '-', '_']).next().unwrap_or_default());
-    if about == Subject::Header && file_in(evidence, stack, about, &moved).is_some() {
+    if about == About::Header && file_in(evidence, stack, about, &moved).is_some() {
         let fix = format!("include <{moved}>, or use a version of the source that is made for this ROCm");
         return (format!("{} has it as {moved}", title(stack)), Some(fix.into()));
     }

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use aho_corasick::AhoCorasick;
 use serde::Deserialize;
 
+use super::{Kind, Rule, Severity};
 use crate::base::error::{Error, Result};
-use crate::evidence::fault::{Kind, Severity};
 use crate::settings::{Settings, document};
 use crate::stack::Component;
 use crate::stack::target::Target;
@@ -35,7 +35,7 @@ pub struct Message {
     pub severity: Option<Severity>,
     pub cause: String,
     pub fix: String,
-    pub about: Option<Subject>,
+    pub about: Option<About>,
     /// The subject, where the line does not name it.
     name: Option<String>,
     /// It counts only for a library that a stack has, or that a Python package for ROCm needs.
@@ -45,8 +45,8 @@ pub struct Message {
     pub needs: Option<Component>,
     #[serde(default)]
     pub shell: Vec<Kind>,
-    #[serde(default)]
-    pub narrow: Vec<Narrow>,
+    #[serde(default, alias = "narrow")]
+    pub rules: Vec<Rule>,
     #[serde(default)]
     pub hides: Vec<Kind>,
     /// Activation cures it, so `fix` is for a shell that is activated already.
@@ -63,7 +63,7 @@ pub struct Message {
 /// What a message names, and can be looked up in the stacks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Subject {
+pub enum About {
     Library,
     /// A linker's `-lNAME`.
     Link,
@@ -72,22 +72,6 @@ pub enum Subject {
     Package,
     Program,
     Target,
-}
-
-/// A fault of the shell that is the cause of a message only if the message names it, whatever its kind.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Narrow {
-    SystemHeaders,
-    PartialStack,
-    Hardening,
-    OtherCompiler,
-    FewerGpus,
-    LegacyIpc,
-    Amdsmi,
-    UnlikePackages,
-    OtherRelease,
-    DisplacedWheel,
 }
 
 pub struct Messages {
@@ -128,11 +112,11 @@ impl Messages {
     }
 
     /// Where the next text that may be a known message starts.
-    pub(super) fn find(&self, text: &[u8]) -> Option<usize> {
+    pub fn find(&self, text: &[u8]) -> Option<usize> {
         self.texts.find(text).map(|found| found.start())
     }
 
-    pub(super) fn in_line(&self, line: &str) -> Option<&Rc<Message>> {
+    pub fn in_line(&self, line: &str) -> Option<&Rc<Message>> {
         let has_any = |texts: &[String]| texts.iter().any(|text| line.contains(text));
         self.all.iter().find(|message| {
             has_any(&message.text) && (message.with.is_empty() || has_any(&message.with)) && !has_any(&message.without)
@@ -141,7 +125,7 @@ impl Messages {
 }
 
 impl Message {
-    pub(super) fn subject_in<'l>(&'l self, line: &'l str) -> Option<&'l str> {
+    pub fn subject_in<'l>(&'l self, line: &'l str) -> Option<&'l str> {
         if self.name.is_some() {
             return self.name.as_deref();
         }
@@ -150,14 +134,14 @@ impl Message {
         let (before, after) = (&line[..start], &line[start + text.len()..]);
         match self.about? {
             // The file that asks for it is named too, further from the complaint.
-            Subject::Library => {
+            About::Library => {
                 words(before).rev().chain(words(after)).find(|word| word.starts_with("lib") && word.contains(".so"))
             }
-            Subject::Link => words(&line[start..]).find_map(|word| word.strip_prefix("-l")),
-            Subject::Header => line.rsplit_once("error: ")?.1.split(['\'', ':', ' ']).find(|word| !word.is_empty()),
-            Subject::Package => Some(words(after).find(|word| !word.is_empty())?.trim_end_matches(".cmake")),
-            Subject::Program => words(&line[start..]).find(|word| !word.is_empty()),
-            Subject::Target => words(line).find(|word| word.parse::<Target>().is_ok()),
+            About::Link => words(&line[start..]).find_map(|word| word.strip_prefix("-l")),
+            About::Header => line.rsplit_once("error: ")?.1.split(['\'', ':', ' ']).find(|word| !word.is_empty()),
+            About::Package => Some(words(after).find(|word| !word.is_empty())?.trim_end_matches(".cmake")),
+            About::Program => words(&line[start..]).find(|word| !word.is_empty()),
+            About::Target => words(line).find(|word| word.parse::<Target>().is_ok()),
         }
     }
 }

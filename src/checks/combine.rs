@@ -1,0 +1,76 @@
+//! From what the checks found to a report: one finding for each cause, and none for its effects.
+
+use super::{Finding, Rule, Subject};
+
+enum Effects {
+    OfRules(&'static [Rule]),
+    /// Those of other kinds about the cause's files, or about files in its folder.
+    OnItsFiles,
+    /// Known messages of the cause's kind, which can only suspect what it has seen.
+    Suspicions,
+}
+
+/// Which rule explains which. Only an error explains anything.
+const EXPLAINS: [(Rule, Effects); 4] = [
+    (Rule::HostLibraries, Effects::OnItsFiles),
+    (Rule::TransportForOtherHip, Effects::OnItsFiles),
+    (Rule::MixedProcess, Effects::OfRules(&[Rule::MissingVersion, Rule::OldCxxLibrary, Rule::OldGlibc])),
+    (Rule::MixedLog, Effects::Suspicions),
+];
+
+fn explains(cause: &Finding, effect: &Finding) -> bool {
+    let is_on_its_files = |own: &Subject| {
+        let is_within =
+            |other| matches!((own, other), (Subject::Path(own), &Subject::Path(ref it)) if it.starts_with(own));
+        effect.subjects.iter().any(is_within)
+    };
+    EXPLAINS.iter().filter(|(rule, _)| *rule == cause.rule && cause.is_error()).any(|(_, effects)| match effects {
+        Effects::OfRules(rules) => rules.contains(&effect.rule),
+        Effects::OnItsFiles => effect.kind != cause.kind && cause.subjects.iter().any(is_on_its_files),
+        Effects::Suspicions => effect.rule == Rule::KnownMessage && effect.kind == cause.kind,
+    })
+}
+
+pub fn without_effects(findings: &[Finding]) -> Vec<Finding> {
+    findings.iter().filter(|effect| !findings.iter().any(|cause| explains(cause, effect))).cloned().collect()
+}
+
+pub fn have_one_cause(a: &Finding, b: &Finding) -> bool {
+    if a.fix.is_command() { a.fix == b.fix } else { (a.rule, a.kind, &a.subjects) == (b.rule, b.kind, &b.subjects) }
+}
+
+/// Puts root causes first. Findings that one command cures become one, with the rule of the gravest.
+pub fn ranked(findings: impl IntoIterator<Item = Finding>) -> Vec<Finding> {
+    let mut findings = without_effects(&Vec::from_iter(findings));
+    findings.sort_by_key(|finding| (finding.severity, finding.kind));
+    let mut causes: Vec<Finding> = Vec::new();
+    for (_, finding) in findings.iter().enumerate().filter(|(at, finding)| !findings[..*at].contains(finding)) {
+        match causes.iter_mut().find(|cause| cause.fix.is_command() && cause.fix == finding.fix) {
+            Some(cause) => {
+                cause.message += &format!("; also, {}", finding.message);
+                cause.subjects.extend_from_slice(&finding.subjects);
+            }
+            None => causes.push(finding.clone()),
+        }
+    }
+    causes
+}
+
+/// Adds those of `more` that are graver than what is known of their kind or cause.
+pub fn merged(mut known: Vec<Finding>, mut more: Vec<Finding>) -> Vec<Finding> {
+    let are_alike = |a: &Finding, b: &Finding| a.kind == b.kind || have_one_cause(a, b);
+    more.retain(|new| !known.iter().any(|old| are_alike(old, new) && old.severity <= new.severity));
+    known.retain(|old| !more.iter().any(|new| have_one_cause(old, new)));
+    known.extend(more);
+    known.sort_by_key(|finding| finding.severity);
+    known
+}
+
+/// One activation undoes another, so only the first that is asked for is offered.
+pub fn with_one_activation(mut findings: Vec<Finding>) -> Vec<Finding> {
+    let Some(first) = findings.iter().find_map(|finding| finding.fix.activation()).cloned() else { return findings };
+    for finding in findings.iter_mut().filter(|finding| finding.fix.activation().is_some_and(|other| *other != first)) {
+        finding.fix = "apply the activation above, which may cure this too, and then ask `rocmenv doctor` again".into();
+    }
+    findings
+}

@@ -1,0 +1,37 @@
+//! The one list of ROCm's names, for its libraries, programs, header folders and CMake packages.
+
+use std::path::Path;
+
+/// How they start, in lower case. What merely comes with a stack, such as libdrm and libhsakmt, is not here.
+const ROCM: &str = "amd_comgr amd_smi amddevicelibs amdhip64 amdocl hip hsa- migraphx miopen rccl rocalution rocblas \
+    rocdecode rocdxg rocfft rocgdb rocjpeg rocm rocprim rocprof rocrand rocsolver rocsparse rocthrust roctracer \
+    roctx rocwmma";
+/// Those of CUDA, and those that only a CUDA build of PyTorch has.
+const CUDA_LIBRARIES: [&str; 6] = ["libcudart", "libcuda.so", "libcublas", "libcudnn", "libc10_cuda", "libtorch_cuda"];
+
+pub fn is_rocms(name: &str) -> bool {
+    let starts_with = |start: &str| name.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start));
+    name == "hsa" || ROCM.split(' ').any(starts_with)
+}
+
+pub fn is_rocm_library(file_name: &str) -> bool {
+    file_name.strip_prefix("lib").is_some_and(is_rocms)
+}
+
+pub fn is_cuda_library(file_name: &str) -> bool {
+    CUDA_LIBRARIES.iter().any(|start| file_name.starts_with(start))
+}
+
+/// A library's name without its version, and without the hash that a wheel puts before `.so`.
+pub fn stem(file_name: &str) -> &str {
+    let stem = file_name.split(".so").next().unwrap_or(file_name);
+    match stem.rsplit_once('-') {
+        Some((start, hash)) if hash.len() == 8 && hash.bytes().all(|byte| byte.is_ascii_hexdigit()) => start,
+        _ => stem,
+    }
+}
+
+/// Whether `path` lies in a folder of Python packages.
+pub fn is_in_wheel(path: &Path) -> bool {
+    path.iter().any(|folder| folder == "site-packages" || folder == "dist-packages")
+}

@@ -36,9 +36,10 @@ fn candidates(before: &[String], word: &str, host: &Host) -> Vec<String> {
     let Some(verb) = before.first() else {
         return cli.get_subcommands().filter(|verb| !verb.is_hide_set()).map(|verb| verb.get_name().into()).collect();
     };
-    let Some(verb) = cli.find_subcommand(verb).filter(|_| !before.iter().any(|word| word == "--")) else {
+    let Some(verb) = cli.find_subcommand(verb) else { return Vec::new() };
+    if before.iter().any(|word| word == "--") {
         return Vec::new();
-    };
+    }
     let taking_value = |flag: &str| {
         let name = flag.strip_prefix("--")?;
         verb.get_arguments().find(|arg| arg.get_long() == Some(name) && arg.get_action().takes_values())

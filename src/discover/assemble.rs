@@ -1,27 +1,16 @@
 //! Turns a candidate into a stack by looking for its components. Only the chosen one pays for this.
 
-use std::collections::BTreeMap;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use super::candidate::{Candidate, Source};
 use super::folder::Folder;
+use super::inventory::Inventory;
+use super::layout;
 use super::origins::{self, declared};
-use super::{Candidate, Inventory, Source, layout};
+use super::parts::{Components, Parts};
 use crate::stack::version::Version;
-use crate::stack::{Component, Contents, Layout, Origin, Place, Prefix, SYSTEM, Stack};
-
-type Components = BTreeMap<Component, Place>;
-
-/// What an origin knows about a stack besides its root.
-pub struct Parts {
-    pub origin: Origin,
-    /// Further prefixes, each with the components to take from it in preference to the root.
-    pub prefixes: Vec<(PathBuf, &'static [Component])>,
-    /// Prefixes whose files the root has links to.
-    pub linked: Vec<PathBuf>,
-    pub placed: Components,
-    pub notes: Vec<String>,
-}
+use crate::stack::{Component, Contents, Layout, Prefix, SYSTEM, SitePolicy, Stack};
 
 /// A further prefix, listed.
 struct Member {
@@ -29,20 +18,8 @@ struct Member {
     gives: &'static [Component],
 }
 
-impl Parts {
-    pub fn new(origin: Origin) -> Self {
-        Self { origin, prefixes: Vec::new(), linked: Vec::new(), placed: BTreeMap::new(), notes: Vec::new() }
-    }
-
-    pub fn note_tie(&mut self, package: &str, builds: impl Iterator<Item = String>) {
-        let builds = builds.collect::<Vec<_>>().join(", ");
-        self.notes.push(format!("{package} is left out, because several builds fit equally: {builds}"));
-    }
-}
-
 impl Inventory {
-    /// The error is the reason why the candidate is no usable stack.
-    pub fn assemble(&self, candidate: &Candidate) -> Result<Stack, String> {
+    pub(super) fn assemble_as(&self, id: String, policy: SitePolicy, candidate: &Candidate) -> Result<Stack, String> {
         let root = Folder::list(&candidate.root).map_err(|error| format!("cannot list it: {error}"))?;
         let Parts { origin, prefixes, linked, placed: mut components, mut notes } = match &candidate.source {
             Source::Declared(stack) => declared::parts(stack)?,
@@ -68,7 +45,7 @@ impl Inventory {
         prefixes.extend(linked.into_iter().map(|path| Prefix { path, contents: Contents::Linked, names: None }));
         refuse_separators(&prefixes, &components)?;
         Ok(Stack {
-            id: self.id(candidate),
+            id,
             hash: candidate.hash.clone(),
             version: candidate.version.clone(),
             origin,
@@ -76,7 +53,7 @@ impl Inventory {
             root: root.path,
             components,
             prefixes,
-            policy: self.policy(candidate),
+            policy,
             notes,
         })
     }

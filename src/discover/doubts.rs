@@ -1,9 +1,7 @@
 //! What could not be read, and whether it may hold a better answer than the one that was found.
 
-use std::collections::HashSet;
 use std::path::Path;
 
-use super::{Inventory, Skipped};
 use crate::stack::Stack;
 use crate::stack::ranking::Description;
 use crate::stack::request::Request;
@@ -11,39 +9,14 @@ use crate::stack::version::Version;
 
 #[derive(Debug)]
 pub struct Doubt {
-    warning: String,
+    pub warning: String,
     /// The release that it probably holds. With none, it may hold any.
-    version: Option<Version>,
-    search_order: usize,
-}
-
-impl Inventory {
-    /// The warnings for a command that goes through every stack. `skipped` is what [`Self::stacks`] gave.
-    pub fn warnings_with(&self, skipped: &[Skipped]) -> Vec<String> {
-        let unusable = skipped.iter().skip(self.skipped.len());
-        let broken = unusable.filter(|skipped| self.at(&skipped.path).is_some_and(|found| !self.is_stray(found)));
-        self.warnings.iter().cloned().chain(broken.map(Skipped::to_string)).collect()
-    }
-
-    /// Records a failure under the root that is being searched.
-    pub(super) fn skip_unread(&mut self, skipped: Skipped, version: Option<Version>) {
-        let warning = skipped.to_string();
-        self.warnings.push(warning.clone());
-        self.doubts.push(Doubt { warning, version, search_order: self.searched.len() });
-        self.skipped.push(skipped);
-    }
-
-    /// Drops the warnings about what would not have been chosen for `request` in place of `chosen`.
-    pub(super) fn settle_doubts(&mut self, request: &Request, chosen: &Stack) {
-        let search_order = self.at(&chosen.root).map_or(0, |candidate| candidate.search_order);
-        let settled = self.doubts.iter().filter(|doubt| !doubt.may_outrank(chosen, search_order, request));
-        let settled: HashSet<&String> = settled.map(|doubt| &doubt.warning).collect();
-        self.warnings.retain(|warning| !settled.contains(warning));
-    }
+    pub version: Option<Version>,
+    pub search_order: usize,
 }
 
 impl Doubt {
-    fn may_outrank(&self, chosen: &Stack, search_order: usize, request: &Request) -> bool {
+    pub fn may_outrank(&self, chosen: &Stack, search_order: usize, request: &Request) -> bool {
         match request {
             Request::System | Request::Build(..) | Request::Name(_) => return false,
             // Little else than that path was read.

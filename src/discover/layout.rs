@@ -1,18 +1,15 @@
 //! Where each component lies within a prefix, in every layout from ROCm 3.5 on.
 
-use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use super::folder::Folder;
-use super::origins::distribution;
+use super::llvm::{self, clang_in, resource_bitcode_dirs};
 use super::reader::Reader;
 use crate::stack::version::Version;
 use crate::stack::{BITCODE_MARKERS, Component, Place, SYSTEM, system};
 
 pub const CLANG_DIRS: [&str; 3] = ["lib/llvm/bin", "llvm/bin", "bin"];
 pub const BITCODE_DIRS: [&str; 3] = ["amdgcn/bitcode", "lib/llvm/amdgcn/bitcode", "lib/amdgcn/bitcode"];
-/// Below clang's resource folder.
-pub const RESOURCE_BITCODE_DIRS: [&str; 2] = ["lib/amdgcn/bitcode", "amdgcn/bitcode"];
 
 /// A folder that may hold a component, with the prefix that the component would then have.
 struct Home {
@@ -24,8 +21,8 @@ struct Home {
 pub fn locate(component: Component, prefix: &Folder, version: &Version, clang: Option<&Place>) -> Option<Place> {
     let (reader, is_system) = (&prefix.reader, prefix.path == Path::new(SYSTEM));
     match component {
-        Component::Clang if is_system => distribution::clang(reader),
-        Component::Hipcc | Component::Rocminfo if is_system => distribution::program(component.name(), reader),
+        Component::Clang if is_system => llvm::system_clang(reader),
+        Component::Hipcc | Component::Rocminfo if is_system => llvm::system_program(component.name(), reader),
         Component::Clang => CLANG_DIRS.into_iter().find_map(|dir| clang_in(&prefix.below(dir)?, reader)),
         Component::Bitcode => bitcode(prefix, clang, is_system),
         _ => {
@@ -48,18 +45,6 @@ pub fn exactly_at(component: Component, path: &Path, reader: &Reader) -> Option<
     }
     let homes = [Home { prefix: prefix_of(path), dir: path.to_owned() }];
     by_usual_name(component, &homes, reader).or_else(|| numbered_library(component, &homes[0], reader))
-}
-
-pub fn clang_in(dir: &Path, reader: &Reader) -> Option<Place> {
-    place(dir.parent()?, dir, "clang++", reader)
-}
-
-/// The folders of a clang's resources that may hold bitcode, the newest first.
-pub fn resource_bitcode_dirs(clang_prefix: &Path, reader: &Reader) -> Vec<PathBuf> {
-    let resources = clang_prefix.join("lib/clang");
-    let mut versions = reader.names(&resources);
-    versions.sort_by_key(|name| Reverse(Version::leading(name)));
-    versions.iter().flat_map(|version| RESOURCE_BITCODE_DIRS.map(|dir| resources.join(version).join(dir))).collect()
 }
 
 fn place(prefix: &Path, dir: &Path, file: &str, reader: &Reader) -> Option<Place> {

@@ -6,8 +6,9 @@ use std::fs;
 use std::path::{self, Path, PathBuf};
 
 use super::folder::Folder;
+use super::inventory::Inventory;
 use super::resolver::{Inode, Resolver};
-use super::{Inventory, places, release};
+use super::{places, release};
 use crate::base::env::Env;
 use crate::base::{digest, files};
 use crate::stack::{Contents, SYSTEM, Stack};

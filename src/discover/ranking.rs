@@ -2,25 +2,18 @@
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
-use std::collections::HashMap;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::PoisonError;
 
-use super::origins::therock;
-use super::{Candidate, Inventory, Source};
+use super::candidate::{Candidate, Source};
+use super::inventory::Inventory;
+use super::skipped::Skipped;
 use crate::settings::Policy;
-use crate::stack::SitePolicy;
-use crate::stack::ranking::{Description, Preference};
+use crate::stack::ranking::Preference;
 use crate::stack::request::{Request, short_hash};
 use crate::stack::version::Version;
+use crate::stack::{SitePolicy, Stack};
 
-/// What bare versions select. An activation asks about one, so each is worked out when it is first needed.
-#[derive(Debug, Default)]
-pub struct Winners {
-    /// A version with a tie has no hash.
-    hashes: Mutex<HashMap<Version, Option<String>>>,
-    /// Positions among the candidates.
-    oldest_first: OnceLock<Vec<usize>>,
-}
+const STRAY: &str = "it holds only runtime libraries, which other packages pull in; the name `system` still selects it";
 
 /// The lesser one is chosen. Its fields are compared in order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,6 +25,31 @@ struct Rank<'a> {
 }
 
 impl Inventory {
+    /// The error is the reason why the candidate is no usable stack.
+    pub fn assemble(&self, candidate: &Candidate) -> Result<Stack, String> {
+        self.assemble_as(self.id(candidate), self.policy(candidate), candidate)
+    }
+
+    /// The stacks to list, test and publish, the newest first, and all that was skipped.
+    pub fn stacks(&self) -> (Vec<Stack>, Vec<Skipped>) {
+        let (mut stacks, mut skipped) = (Vec::new(), self.skipped.clone());
+        for candidate in self.newest_first() {
+            let stack = if self.is_stray(candidate) { Err(STRAY.to_owned()) } else { self.assemble(candidate) };
+            match stack {
+                Ok(stack) => stacks.push(stack),
+                Err(reason) => skipped.push(Skipped { path: candidate.root.clone(), reason }),
+            }
+        }
+        (stacks, skipped)
+    }
+
+    /// The usable stacks that the settings do not hide.
+    pub fn listed(&self) -> Vec<Stack> {
+        let (mut stacks, _) = self.stacks();
+        stacks.retain(|stack| !stack.policy.hidden);
+        stacks
+    }
+
     /// The matches in groups of equal rank, the best first. Within a group, choosing would be a guess.
     pub fn ranked(&self, request: &Request) -> Vec<Vec<&Candidate>> {
         self.ranked_among(&self.candidates, request)
@@ -94,14 +112,24 @@ impl Inventory {
     }
 
     /// Whether the candidate's bare version selects it, and no other of equal rank.
-    fn wins_its_version(&self, candidate: &Candidate) -> bool {
+    fn wins_its_version<'a>(&'a self, candidate: &Candidate) -> bool {
         let mut hashes = self.winners.hashes.lock().unwrap_or_else(PoisonError::into_inner);
         let winner = hashes.entry(candidate.version.clone()).or_insert_with_key(|version| {
             let ranked = self.ranked_among(self.covered_by(version), &Request::Version(version.clone()));
-            let [winner] = ranked.first()?[..] else { return None };
+            // As a selection does, but a version with one match need not be assembled to know its winner.
+            let complete = |group: &Vec<&'a Candidate>| {
+                let complete = Vec::from_iter(group.iter().copied().filter(|each| self.is_complete(each)));
+                (!complete.is_empty()).then_some(complete)
+            };
+            let preferred = if ranked.concat().len() > 1 { ranked.iter().find_map(complete) } else { None };
+            let [winner] = preferred.as_ref().or(ranked.first())?[..] else { return None };
             Some(winner.hash.clone())
         });
         winner.as_ref() == Some(&candidate.hash)
+    }
+
+    fn is_complete(&self, candidate: &Candidate) -> bool {
+        self.assemble_as(String::new(), SitePolicy::default(), candidate).is_ok_and(|stack| stack.is_complete())
     }
 
     /// In order of version they are neighbours, so a list of thousands need not be searched for each.
@@ -123,15 +151,5 @@ impl Inventory {
             Request::Path(path) => Cow::Owned(Request::Path(self.root_behind(path).to_owned())),
             other => Cow::Borrowed(other),
         }
-    }
-}
-
-impl Candidate {
-    fn description(&self) -> Description<'_> {
-        Description { version: &self.version, hash: &self.hash, name: self.name(), root: &self.root }
-    }
-
-    fn is_sanitizer_build(&self) -> bool {
-        therock::is_sanitizer_build(&self.root)
     }
 }

@@ -6,7 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::Skipped;
+use super::skipped::Skipped;
 use crate::base::files;
 
 /// Its clones share one list of failures.

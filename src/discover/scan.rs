@@ -4,19 +4,65 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::candidate::{Candidate, Source};
 use super::folder::{Child, Folder};
+use super::inventory::Inventory;
 use super::origins::distribution::{self, Found};
-use super::origins::{self, Leads};
+use super::origins::{self, installer::Leads};
 use super::places::{self, Expected, SearchRoot, Subfolders};
 use super::reader::Reader;
-use super::{Candidate, Inventory, Skipped, Source, release, spack};
+use super::skipped::Skipped;
+use super::{release, spack};
 use crate::base::files;
 use crate::base::host::Host;
+use crate::settings::{DeclaredStack, Settings};
 use crate::stack::SYSTEM;
 use crate::stack::version::Version;
 
 impl Inventory {
-    pub(super) fn scan(&mut self, host: &Host, places: &[SearchRoot]) {
+    pub fn discover(host: &Host, settings: &Settings) -> Self {
+        let mut inventory = Self::new(host, settings);
+        for declared in &settings.stacks {
+            inventory.declare(declared);
+        }
+        inventory.scan_everywhere(host, settings);
+        inventory
+    }
+
+    /// Only what `path` stands for, so that a dead mount among the other roots does no harm.
+    pub fn discover_at(path: &Path, host: &Host, settings: &Settings) -> Self {
+        let mut inventory = Self::new(host, settings);
+        for declared in settings.stacks.iter().filter(|declared| declared.root == path) {
+            inventory.declare(declared);
+        }
+        inventory.scan(host, &[SearchRoot::stack(path)]);
+        if inventory.spack.lacks_dependencies() {
+            inventory.scan_everywhere(host, settings);
+        }
+        inventory
+    }
+
+    fn scan_everywhere(&mut self, host: &Host, settings: &Settings) {
+        let reader = Reader::default();
+        let places = places::all(host, settings, &reader);
+        for failure in reader.failures() {
+            self.skip_unread(failure, None);
+        }
+        self.scan(host, &places);
+    }
+
+    fn declare(&mut self, declared: &DeclaredStack) {
+        let version = declared.version.clone();
+        match std::fs::canonicalize(&declared.root) {
+            Ok(root) => {
+                self.link(&declared.root, &root);
+                self.add(Candidate::new(version, root, 0, Source::Declared(declared.clone())));
+            }
+            Err(error) => self.skip_unread(Skipped::new(&declared.root, error), Some(version)),
+        }
+    }
+
+    fn scan(&mut self, host: &Host, places: &[SearchRoot]) {
         let searched = self.searched.iter().cloned().collect();
         let mut scanner = Scanner { inventory: self, host, searched, visited: HashSet::new(), externals: Vec::new() };
         for place in places {

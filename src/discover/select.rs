@@ -3,7 +3,8 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use super::{Inventory, Skipped};
+use super::inventory::Inventory;
+use super::skipped::Skipped;
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 use crate::settings::{Settings, pin};
@@ -28,8 +29,11 @@ pub fn choose(named: Option<&OsStr>, host: &Host, settings: &Settings) -> Result
         None => default_request(host, settings)?,
     };
     let mut request = settings.without_alias(&request).clone();
-    if let Request::Path(path) = &request {
-        request = Request::bare_hash(path).filter(|_| !path.exists()).unwrap_or(request);
+    if let Request::Path(path) = &request
+        && let Some(build) = Request::bare_hash(path)
+        && !path.exists()
+    {
+        request = build;
     }
     let mut inventory = match &request {
         Request::Path(path) => Inventory::discover_at(path, host, settings),
@@ -59,30 +63,39 @@ pub fn find(request: &Request, inventory: &Inventory, settings: &Settings) -> Re
     Ok(best(settings.without_alias(request), inventory, settings)?.0)
 }
 
-/// The best usable match, and the broken candidates that fit as well or better.
+/// The best usable match, and the broken candidates that fit as well or better. A partial stack is the last resort.
 fn best(request: &Request, inventory: &Inventory, settings: &Settings) -> Result<(Stack, Vec<Skipped>)> {
-    let mut broken = Vec::new();
+    let (mut broken, mut best_partial) = (Vec::new(), Vec::new());
     for group in inventory.ranked(request) {
-        let mut usable = Vec::new();
+        let (mut complete, mut partial) = (Vec::new(), Vec::new());
         for candidate in group {
             match inventory.assemble(candidate) {
-                Ok(stack) => usable.push(stack),
+                Ok(stack) if stack.is_complete() => complete.push(stack),
+                Ok(stack) => partial.push(stack),
                 Err(reason) => broken.push(Skipped::new(&candidate.root, reason)),
             }
         }
-        if usable.len() > 1 {
-            let ids: Vec<String> = usable.iter().map(|s| format!("\n  {}  {}", s.id, s.root.display())).collect();
-            return Err(Error::new(format!("`{request}` fits {} builds equally:{}", usable.len(), ids.concat()))
-                .hint("name one by its id, or give it an alias in the settings"));
+        if !complete.is_empty() {
+            return Ok((only(complete, request)?, broken));
         }
-        if let Some(stack) = usable.pop() {
-            return Ok((stack, broken));
+        if best_partial.is_empty() {
+            best_partial = partial;
         }
     }
-    Err(match broken.first() {
-        Some(Skipped { path, reason }) => unusable(path, reason),
-        None => not_found(request, inventory, settings),
-    })
+    match broken.first() {
+        _ if !best_partial.is_empty() => Ok((only(best_partial, request)?, broken)),
+        Some(Skipped { path, reason }) => Err(unusable(path, reason)),
+        None => Err(not_found(request, inventory, settings)),
+    }
+}
+
+fn only(mut equals: Vec<Stack>, request: &Request) -> Result<Stack> {
+    if equals.len() == 1 {
+        return Ok(equals.remove(0));
+    }
+    let ids: Vec<String> = equals.iter().map(|stack| format!("\n  {}  {}", stack.id, stack.root.display())).collect();
+    Err(Error::new(format!("`{request}` fits {} builds equally:{}", equals.len(), ids.concat()))
+        .hint("name one by its id, or give it an alias in the settings"))
 }
 
 fn unusable(root: &Path, reason: &str) -> Error {

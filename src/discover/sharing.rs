@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::Inventory;
 use super::folder::Folder;
+use super::inventory::Inventory;
 use crate::stack::SYSTEM;
 
 pub const SHARED_PREFIXES: [&str; 3] = ["/", SYSTEM, "/usr/local"];

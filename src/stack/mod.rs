@@ -121,6 +121,11 @@ impl Stack {
         missing
     }
 
+    /// Whether it can build and run HIP code, which it can do without hipcc.
+    pub fn is_complete(&self) -> bool {
+        self.missing().iter().all(|component| *component == Component::Hipcc)
+    }
+
     /// Whether `path`, as written, lies in one of its prefixes.
     pub fn contains(&self, path: &Path) -> bool {
         self.prefixes.iter().any(|prefix| prefix.contains(path))

@@ -47,8 +47,8 @@ impl Request {
     /// What is wrong with a range that could only be read as a name.
     pub fn mistake(&self) -> Option<String> {
         let Self::Name(text) = self else { return None };
-        let cause = text.parse::<Range>().err().filter(|_| Range::is_meant(text))?;
-        Some(format!("`{text}` is not a range: {cause}"))
+        let cause = text.parse::<Range>().err()?;
+        Range::is_meant(text).then(|| format!("`{text}` is not a range: {cause}"))
     }
 
     fn from_word(word: &str) -> Option<Self> {

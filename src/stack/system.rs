@@ -19,8 +19,12 @@ pub fn contains(path: &Path) -> bool {
     path.starts_with(SYSTEM) && !path.starts_with("/usr/local")
 }
 
+pub fn usr(relative: &str) -> PathBuf {
+    Path::new(SYSTEM).join(relative)
+}
+
 pub fn lib_dirs() -> impl Iterator<Item = PathBuf> {
-    LIB_DIRS.into_iter().map(|dir| Path::new(SYSTEM).join(dir))
+    LIB_DIRS.into_iter().map(usr)
 }
 
 /// Putting such a folder on a search path would reorder everything else that it holds.

@@ -1,8 +1,8 @@
 //! conda environments, which record a package's version in the name of a file.
 
-use super::Installer;
-use crate::discover::assemble::Parts;
+use super::installer::Installer;
 use crate::discover::folder::Folder;
+use crate::discover::parts::Parts;
 use crate::discover::release;
 use crate::stack::Origin;
 use crate::stack::version::Version;

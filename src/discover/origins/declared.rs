@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use crate::discover::assemble::Parts;
 use crate::discover::folder::Folder;
 use crate::discover::layout;
+use crate::discover::parts::Parts;
 use crate::discover::reader::Reader;
 use crate::settings::DeclaredStack;
 use crate::stack::Origin;

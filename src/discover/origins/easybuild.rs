@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::{Installer, Leads};
-use crate::discover::assemble::Parts;
+use super::installer::{Installer, Leads};
 use crate::discover::folder::Folder;
+use crate::discover::parts::Parts;
 use crate::discover::release;
 use crate::stack::version::Version;
 use crate::stack::{Component, Origin};

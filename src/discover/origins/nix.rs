@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Installer;
-use crate::discover::assemble::Parts;
+use super::installer::Installer;
 use crate::discover::folder::Folder;
+use crate::discover::parts::Parts;
 use crate::stack::{Component, Origin};
 
 const SIZE_LIMIT: u64 = 64 << 10;

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Installer, Leads};
-use crate::discover::assemble::Parts;
+use super::installer::{Installer, Leads};
 use crate::discover::folder::Folder;
+use crate::discover::parts::Parts;
 use crate::discover::release;
 use crate::stack::Origin;
 use crate::stack::version::Version;

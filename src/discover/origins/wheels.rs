@@ -3,9 +3,9 @@
 
 use std::path::PathBuf;
 
-use super::{Installer, Leads};
-use crate::discover::assemble::Parts;
+use super::installer::{Installer, Leads};
 use crate::discover::folder::Folder;
+use crate::discover::parts::Parts;
 use crate::discover::release;
 use crate::stack::version::Version;
 use crate::stack::{Origin, Stack};
@@ -85,7 +85,7 @@ pub fn site_packages(environment: &Folder) -> Vec<Folder> {
 
 /// The devel tree links to everything, so once it is unpacked it is the root.
 fn add_stack(site: &Folder, leads: &mut Leads) {
-    let devel = tree(site, DEVEL).filter(|_| !is_packed(site));
+    let devel = if is_packed(site) { None } else { tree(site, DEVEL) };
     let Some(root) = devel.or_else(|| tree(site, CORE)) else { return };
     let version = recorded(site).or_else(|| release::from_info_file(&root, &site.reader));
     leads.links.extend(runtime_trees(site).into_iter().map(|tree| (tree, root.clone())));

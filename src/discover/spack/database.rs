@@ -131,7 +131,10 @@ impl Default for Dependencies {
 
 impl Record {
     fn into_install(self) -> Option<Install> {
-        let (name, node) = self.spec.0.filter(|_| self.installed)?;
+        if !self.installed {
+            return None;
+        }
+        let (name, node) = self.spec.0?;
         let is_external = node.external.is_some();
         // An absent path is sometimes the text `None`.
         let path = node.external.and_then(|external| external.path).or(self.path).filter(|path| path.is_absolute());

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::packages::WITH_COMPONENTS;
 use super::{Stores, why_it_has_no_prefix};
-use crate::discover::assemble::Parts;
+use crate::discover::parts::Parts;
 use crate::stack::request::short_hash;
 use crate::stack::{Component, Origin};
 

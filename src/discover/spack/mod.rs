@@ -19,8 +19,8 @@ use std::sync::OnceLock;
 pub use config::configured_stores;
 pub use location::locate;
 
-use super::Skipped;
 use crate::base::host::Host;
+use crate::discover::skipped::Skipped;
 use crate::stack::version::Version;
 use database::{Install, NEWEST_FORMAT};
 
@@ -71,7 +71,9 @@ impl Stores {
             if self.installs.contains_key(&hash) {
                 continue;
             }
-            if let Some(path) = install.path.as_mut().filter(|_| !install.is_external) {
+            if !install.is_external
+                && let Some(path) = &mut install.path
+            {
                 if !path.starts_with(store)
                     && let Ok(real) = fs::canonicalize(&path)
                 {

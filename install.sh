@@ -107,8 +107,6 @@ check_linker() {
 
 # Prints the compiler's flags, each ended by the separator that cargo reads, since a path may hold a space.
 rust_flags() {
-  # A fixed address saves relocating at every start. It comes first, so that the user's flags can overrule it.
-  printf '%s\037' -Crelocation-model=static
   (set -f && for flag in ${RUSTFLAGS-}; do printf '%s\037' "$flag"; done)
   # Panic messages name source files. Without these, the program would differ with the account that built it.
   commit=$(echo "$about" | sed -n 's/^commit-hash: //p')

@@ -13,7 +13,8 @@ from pathlib import Path
 LICENCE_FILE = re.compile(r"licen[cs]e|copying|copyright|notice", re.IGNORECASE)
 
 INTRODUCTION = """\
-rocmenv is under the MIT licence. The program also holds the code named below, under these licences.
+rocmenv is under the MIT licence. The program also holds the code named below, under these licences. The source
+of each crate is in Rust's package registry, under the name and version given.
 
 It is linked statically with the GNU C Library {glibc}, as Debian builds it, which is under the GNU LGPL 2.1 or
 later. That library's source is Debian's source package glibc, of that version. To link rocmenv with a changed

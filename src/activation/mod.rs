@@ -73,8 +73,7 @@ impl<'a> Planner<'a> {
         let mut planner = Self::new(stack, options, settings, env)?;
         if wheels::bundled_runtime(env).is_some_and(|folder| !stack.contains(&folder.canonicalize().unwrap_or(folder)))
         {
-            let asked = [&options.profiles[..], &[wheels::BUNDLED_RUNTIME.to_owned()]].concat();
-            planner.profiles = profile::load(settings, &asked)?;
+            planner.profiles = profile::load_with(Some(wheels::NO_LIBRARY_PATH), settings, &options.profiles)?;
         }
         Ok(planner)
     }

@@ -77,7 +77,11 @@ pub fn about_the_shell_after(stack: &Stack, plan: &Plan, env: &Env, is_foreign: 
             warnings.push(format!("{name} still names another stack in {}; it is yours, so change it", path.display()));
         }
     }
-    warnings.extend(wheels::warning(env));
+    if let Some(wheels::Displacement { bundled, entries }) = wheels::displacement(env) {
+        let (entries, bundled) =
+            (crate::base::text::listed(entries.iter().map(|entry| entry.display())), bundled.display());
+        warnings.push(format!("{entries} on LD_LIBRARY_PATH outranks the ROCm that a wheel bundles in {bundled}"));
+    }
     warnings
 }
 

@@ -1,16 +1,15 @@
 //! Python wheels that bundle a ROCm runtime of their own.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crate::base::env::Env;
 use crate::base::files;
-use crate::discover::folder::Folder;
-use crate::discover::origins::wheels::site_packages;
-
-pub const NO_LIBRARY_PATH: &str = "no-ld-library-path";
+use crate::discover::folder::{Child, Folder};
+use crate::discover::python::{DEBIANS_OWN, Installation};
 
 /// The profile that keeps the stack from a bundled runtime.
-pub const BUNDLED_RUNTIME: &str = "bundled-runtime";
+pub const NO_LIBRARY_PATH: &str = "no-ld-library-path";
 
 /// Wheels put a hash or a version after these.
 const LIBRARIES: [&str; 3] = ["libamdhip64", "libhsa-runtime64", "libamd_comgr"];
@@ -19,15 +18,6 @@ const LIBRARIES: [&str; 3] = ["libamdhip64", "libhsa-runtime64", "libamd_comgr"]
 pub struct Displacement<'e> {
     pub bundled: PathBuf,
     pub entries: Vec<&'e Path>,
-}
-
-/// The one line that `activate` prints. With no Python environment active, no file is touched.
-pub fn warning(env: &Env) -> Option<String> {
-    let Displacement { bundled, .. } = displacement(env)?;
-    let bundled = bundled.display();
-    Some(format!(
-        "LD_LIBRARY_PATH outranks the ROCm that a wheel bundles in {bundled}; use `--profile {NO_LIBRARY_PATH}`"
-    ))
 }
 
 pub fn displacement(env: &Env) -> Option<Displacement<'_>> {
@@ -39,30 +29,31 @@ pub fn displacement(env: &Env) -> Option<Displacement<'_>> {
     (!entries.is_empty()).then_some(Displacement { bundled, entries })
 }
 
-/// The folder in which a package of the shell's Python environment keeps a ROCm runtime.
+/// The folder in which a package of the shell's Python keeps a ROCm runtime.
 pub fn bundled_runtime(env: &Env) -> Option<PathBuf> {
-    // A virtual environment made inside a conda environment is the one whose Python runs.
-    let environment = env.path("VIRTUAL_ENV").or(env.path("CONDA_PREFIX")).or_else(|| environment_on_path(env));
-    let mut sites =
-        environment.and_then(|path| Folder::list(path).ok()).map(|top| site_packages(&top)).unwrap_or_default();
-    sites.extend(env.paths("PYTHONPATH").filter_map(|site| Folder::list(site).ok()));
-    sites.iter().find_map(bundle)
+    match Installation::of_shell(env) {
+        Some(python) => bundled_in(python.sites(env)),
+        None => bundled_in(env.paths("PYTHONPATH").map(Path::to_owned).collect()),
+    }
 }
 
-/// Images put a virtual environment first on PATH, and set nothing else.
-fn environment_on_path(env: &Env) -> Option<&Path> {
-    let is_named_so = |prefix: &&Path| prefix.file_name().is_some_and(|name| name.to_string_lossy().contains("env"));
-    let prefixes = env.paths("PATH").filter(|entry| entry.ends_with("bin")).filter_map(Path::parent);
-    prefixes.filter(is_named_so).find(|prefix| prefix.join("pyvenv.cfg").exists())
+/// Python takes a package from the first of `sites` that has it. Debian's own packages bundle no libraries.
+pub fn bundled_in(sites: Vec<PathBuf>) -> Option<PathBuf> {
+    let mut seen = HashSet::new();
+    let sites = sites.iter().filter(|site| *site != Path::new(DEBIANS_OWN)).filter_map(|site| Folder::list(site).ok());
+    let packages = sites.flat_map(|site| Vec::from_iter(site.children()));
+    let mut folders = packages.filter(|package| seen.insert(package.name.clone())).filter_map(libraries_of);
+    folders.find(|folder| holds_rocm(folder))
 }
 
-fn bundle(site: &Folder) -> Option<PathBuf> {
-    let folders = site.children().filter_map(|package| match package.name.as_str() {
-        name if name == "torch" || name.starts_with("_rocm_sdk_") => Some(package.path.join("lib")),
+fn libraries_of(package: Child) -> Option<PathBuf> {
+    match package.name.as_str() {
+        "torch" | "rocm" => Some(package.path.join("lib")),
+        "triton" => Some(package.path.join("backends/amd/lib")),
+        name if name.starts_with("_rocm_sdk_") => Some(package.path.join("lib")),
         name if name.ends_with(".libs") => Some(package.path),
         _ => None,
-    });
-    folders.into_iter().find(|folder| holds_rocm(folder))
+    }
 }
 
 fn holds_rocm(folder: &Path) -> bool {

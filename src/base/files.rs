@@ -9,8 +9,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{Access, CWD, FileType, Mode, OFlags, RawDir, ResolveFlags};
+use rustix::fs::{CWD, FileType, Mode, OFlags, RawDir, ResolveFlags};
 use tempfile::NamedTempFile;
+
+use super::env;
 
 /// How many bytes [`read_start`] reads.
 pub const START: usize = 2048;
@@ -98,21 +100,18 @@ pub fn children(folder: &Path) -> Vec<PathBuf> {
     names(folder).into_iter().map(|name| folder.join(name)).collect()
 }
 
-/// The first program of that name on a value of PATH, as `execvp` finds it. Relative paths stay relative.
+/// The first program of that name on a value of PATH, as `execvp` finds it.
 pub fn find_program(name: impl AsRef<OsStr>, search_path: Option<&OsStr>) -> Option<PathBuf> {
-    find_program_from(Path::new(""), name, search_path)
+    find_program_from(Path::new("."), name, search_path)
 }
 
 /// As [`find_program`], for a process that runs in `working_dir`.
-///
-/// The `which` crate expands `~` through the C library's name service, which a static binary cannot load.
 pub fn find_program_from(working_dir: &Path, name: impl AsRef<OsStr>, search_path: Option<&OsStr>) -> Option<PathBuf> {
-    let name = name.as_ref();
-    let is_program = |path: &PathBuf| path.is_file() && rustix::fs::access(path, Access::EXEC_OK).is_ok();
-    if name.as_bytes().contains(&b'/') {
-        return Some(working_dir.join(name)).filter(is_program);
-    }
-    std::env::split_paths(search_path?).map(|folder| working_dir.join(folder).join(name)).find(is_program)
+    // `which` would expand a leading `~` through the C library's name service, which crashes a static binary.
+    let plain =
+        |entry: &OsStr| if Path::new(entry).starts_with("~") { Path::new(".").join(entry) } else { entry.into() };
+    let folders = Vec::from_iter(env::entries(search_path).into_iter().map(plain));
+    which::which_in(name, (!folders.is_empty()).then(|| env::join(&folders, ":")), working_dir).ok()
 }
 
 /// Whether the error only says that nothing is there.

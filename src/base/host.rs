@@ -4,6 +4,8 @@ use std::ffi::OsString;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use directories::ProjectDirs;
+
 use crate::base::env::{self, Env};
 use crate::base::files;
 
@@ -29,18 +31,12 @@ pub struct UserDirs {
 }
 
 impl UserDirs {
-    /// From the environment alone. Crates such as `directories` fall back on the C library's name service,
-    /// which crashes a static binary for an account that is not in /etc/passwd.
+    /// With no HOME, `directories` would ask the C library's name service, which crashes a static binary for an
+    /// account that is not in /etc/passwd.
     fn of(env: &Env) -> Option<Self> {
-        let absolute = |variable| env.path(variable).filter(|path| path.is_absolute());
-        let home = absolute("HOME")?;
-        let own = |variable, usual| absolute(variable).map_or_else(|| home.join(usual), Path::to_owned).join("rocmenv");
-        Some(Self {
-            home: home.to_owned(),
-            config: own("XDG_CONFIG_HOME", ".config"),
-            cache: own("XDG_CACHE_HOME", ".cache"),
-            data: own("XDG_DATA_HOME", ".local/share"),
-        })
+        let home = env.path("HOME").filter(|home| home.is_absolute())?.to_owned();
+        let own = ProjectDirs::from_path("rocmenv".into())?;
+        Some(Self { home, config: own.config_dir().into(), cache: own.cache_dir().into(), data: own.data_dir().into() })
     }
 
     /// A missing home is not created, and root leaves no files of its own in someone else's.
@@ -92,19 +88,4 @@ fn is_uvx(pid: u32) -> bool {
     let command_line = files::read_start(Path::new(&format!("/proc/{pid}/cmdline"))).unwrap_or_default();
     let words: Vec<&str> = command_line.split('\0').collect();
     matches!(words[..], [uv, "tool", "uvx" | "run", ..] if Path::new(uv).ends_with("uv"))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_users_folders_follow_only_absolute_paths() {
-        let env = Env::from_iter([("HOME", "/home/a"), ("XDG_CACHE_HOME", "/scratch"), ("XDG_DATA_HOME", "data")]);
-        let user = UserDirs::of(&env).unwrap();
-        assert_eq!(user.config, Path::new("/home/a/.config/rocmenv"));
-        assert_eq!(user.cache, Path::new("/scratch/rocmenv"));
-        assert_eq!(user.data, Path::new("/home/a/.local/share/rocmenv"));
-        assert!(UserDirs::of(&Env::from_iter([("HOME", "~"), ("XDG_CACHE_HOME", "/scratch")])).is_none());
-    }
 }

@@ -12,3 +12,4 @@ pub mod json;
 pub mod private;
 mod sys;
 pub mod text;
+pub mod trust;

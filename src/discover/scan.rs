@@ -13,8 +13,8 @@ use super::places::{self, Expected, SearchRoot, Subfolders};
 use super::reader::Reader;
 use super::skipped::Skipped;
 use super::{release, spack};
-use crate::base::files;
 use crate::base::host::Host;
+use crate::base::{files, trust};
 use crate::settings::{DeclaredStack, Settings};
 use crate::stack::SYSTEM;
 use crate::stack::version::Version;
@@ -199,8 +199,14 @@ impl Scanner<'_> {
             Subfolders::All => !child.name.starts_with('.') && child.name != "lost+found",
         };
         let before = self.records();
-        for child in folder.children().filter(is_wanted) {
-            self.visit_child(&child);
+        let children = Vec::from_iter(folder.children().filter(is_wanted));
+        let is_open_to_all = !children.is_empty() && trust::is_open_to_all(&folder.path);
+        for child in children {
+            if is_open_to_all && let Err(planted) = trust::look_at(&child.path) {
+                self.skip(&child.path, planted.reason());
+            } else {
+                self.visit_child(&child);
+            }
         }
         self.records() > before
     }

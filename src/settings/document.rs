@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 
 use crate::base::error::{Error, Result};
 use crate::base::files;
+use crate::base::trust::{self, Planted};
 
 const SIZE_LIMIT: u64 = 1 << 20;
 
@@ -14,14 +15,21 @@ pub enum Found<T> {
     Nothing,
     /// This account may not look, so there may be a file or none.
     ClosedFolder,
+    Planted(Planted),
 }
 
 /// `None` when there is no such file, or none within reach.
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
-    Ok(if let Found::File(content) = look_for(path)? { Some(content) } else { None })
+    Ok(if let Found::File(content) = look_for(path.parent().unwrap_or(path), path)? { Some(content) } else { None })
 }
 
-pub fn look_for<T: DeserializeOwned>(path: &Path) -> Result<Found<T>> {
+/// `base` is the folder above `path` that the user or the site chose.
+pub fn look_for<T: DeserializeOwned>(base: &Path, path: &Path) -> Result<Found<T>> {
+    match trust::look_below(base, path) {
+        Ok(true) => {}
+        Ok(false) => return Ok(Found::Nothing),
+        Err(planted) => return Ok(Found::Planted(planted)),
+    }
     match files::read_text(path, SIZE_LIMIT) {
         Ok(text) => parse(&text, path).map(Found::File),
         Err(error) if files::is_absent(&error) => Ok(Found::Nothing),

@@ -19,6 +19,7 @@ use document::Found;
 
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
+use crate::base::trust;
 use crate::stack::request::Request;
 use crate::stack::target::Target;
 use crate::stack::version::Version;
@@ -43,7 +44,7 @@ pub struct Settings {
     #[serde(rename = "policy")]
     pub policies: Vec<Policy>,
     pub modules: Modules,
-    /// Every settings file that applies, whether or not it exists, the weakest first.
+    /// The settings file of each folder that applies, whether or not the file exists, the weakest first.
     #[serde(skip)]
     pub files: Vec<PathBuf>,
     /// About files that could not be looked for.
@@ -82,28 +83,44 @@ impl TryFrom<String> for StackName {
 
 impl Settings {
     pub fn load(host: &Host) -> Result<Self> {
-        let named = host.env.path("ROCMENV_CONFIG");
         let mut settings = Self::default();
-        for path in named.map_or_else(|| usual_files(host), |path| vec![path.to_owned()]) {
-            match document::look_for::<Self>(&path)? {
-                Found::File(file) => settings.absorb(file.anchored(&path, host.home())),
-                _ if named.is_some() => {
-                    return Err(Error::new(format!(
-                        "ROCMENV_CONFIG names {}, which is not there or out of reach",
-                        path.display()
-                    ))
-                    .hint("correct the variable, or unset it to use the usual settings"));
-                }
-                Found::ClosedFolder if !is_in_closed_home(&path, host) => {
-                    settings
-                        .warnings
-                        .push(format!("cannot reach {}, so any settings in it do not apply", path.display()));
-                }
-                Found::ClosedFolder | Found::Nothing => {}
+        if let Some(path) = host.env.path("ROCMENV_CONFIG") {
+            settings.absorb(Self::named(path)?.anchored(path, host.home()));
+            settings.files.push(path.to_owned());
+            return Ok(settings);
+        }
+        for (base, folder) in usual_folders(host) {
+            match trust::look_below(base, &folder) {
+                Ok(true) => settings.add_folder(&folder, host)?,
+                Ok(false) => {}
+                Err(planted) => settings.warnings.push(planted.to_string()),
             }
-            settings.files.push(path);
         }
         Ok(settings)
+    }
+
+    fn named(path: &Path) -> Result<Self> {
+        let cause = match document::look_for(path.parent().unwrap_or(path), path)? {
+            Found::File(file) => return Ok(file),
+            Found::Planted(planted) => format!("but {}", planted.reason()),
+            Found::Nothing | Found::ClosedFolder => "which is not there or out of reach".to_owned(),
+        };
+        Err(Error::new(format!("ROCMENV_CONFIG names {}, {cause}", path.display()))
+            .hint("correct the variable, or unset it to use the usual settings"))
+    }
+
+    fn add_folder(&mut self, folder: &Path, host: &Host) -> Result<()> {
+        let path = folder.join("config.toml");
+        match document::look_for::<Self>(folder, &path)? {
+            Found::File(file) => self.absorb(file.anchored(&path, host.home())),
+            Found::Planted(planted) => self.warnings.push(planted.to_string()),
+            Found::ClosedFolder if !is_in_closed_home(&path, host) => {
+                self.warnings.push(format!("cannot reach {}, so any settings in it do not apply", path.display()));
+            }
+            Found::ClosedFolder | Found::Nothing => {}
+        }
+        self.files.push(path);
+        Ok(())
     }
 
     /// What an alias stands for; any other request as it is. An alias may redefine a version or `latest`.
@@ -173,11 +190,15 @@ fn is_in_closed_home(path: &Path, host: &Host) -> bool {
     host.home().is_some_and(|home| path.starts_with(home) && home.join(".").metadata().is_err())
 }
 
-fn usual_files(host: &Host) -> Vec<PathBuf> {
+/// The weakest first, each after the folder above it that the user or the site chose.
+fn usual_folders(host: &Host) -> Vec<(&Path, PathBuf)> {
     let install_prefix = host.executable.as_deref().and_then(|binary| binary.parent()?.parent());
-    let mut folders = vec![PathBuf::from("/etc/rocmenv")];
-    folders.extend(install_prefix.map(|prefix| prefix.join("etc/rocmenv")));
-    folders.extend(host.user.as_ref().map(|user| user.config.clone()));
-    folders.dedup();
-    folders.into_iter().map(|folder| folder.join("config.toml")).collect()
+    let mut folders = vec![(Path::new("/etc"), PathBuf::from("/etc/rocmenv"))];
+    folders.extend(install_prefix.map(|prefix| (prefix, prefix.join("etc/rocmenv"))));
+    if let Some(user) = &host.user {
+        let base = if user.config.starts_with(&user.home) { Some(user.home.as_path()) } else { user.config.parent() };
+        folders.extend(base.map(|base| (base, user.config.clone())));
+    }
+    folders.dedup_by(|a, b| a.1 == b.1);
+    folders
 }

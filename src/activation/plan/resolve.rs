@@ -9,7 +9,6 @@ use super::placeholders::Expander;
 use super::{Action, FlagList, Inputs, PathList, Plan, Step};
 use crate::activation::catalogue;
 use crate::base::env::VarName;
-use crate::base::flags::LEAD_WORDS;
 use crate::base::text::listed;
 use crate::settings::profile::{Condition, Effect, Profile, Rule, Variable};
 use crate::stack::{Stack, Template, system};
@@ -149,8 +148,8 @@ impl Resolver<'_> {
             (Action::Flags(list), Action::Flags(more)) => {
                 for (words, more) in [(&mut list.front, &more.front), (&mut list.back, &more.back)] {
                     if !words.ends_with(more) {
-                        let is_said =
-                            |word: &&OsString| LEAD_WORDS.iter().any(|lead| *word == lead) && words.contains(word);
+                        // clang takes it for a request for silence only at the very start.
+                        let is_said = |word: &&OsString| *word == "#" && words.contains(word);
                         let more: Vec<OsString> = more.iter().filter(|word| !is_said(word)).cloned().collect();
                         words.extend(more);
                     }

@@ -28,6 +28,7 @@ const BUILT_IN: &[(&str, &str)] = &[
     built_in!("bundled-runtime"),
     built_in!("clang"),
     built_in!("cray"),
+    built_in!("ld-library-path"),
     built_in!("no-ld-library-path"),
 ];
 
@@ -50,7 +51,13 @@ pub struct Profile {
 
 /// The default profile, then the settings' profiles, then those in `requested`.
 pub fn load(settings: &Settings, requested: &[String]) -> Result<Vec<Profile>> {
-    let asked = settings.profiles.iter().flatten().chain(requested).cloned();
+    load_with(None, settings, requested)
+}
+
+/// As [`load`]. The `automatic` profile follows the default one, so that those that people chose outrank it.
+pub fn load_with(automatic: Option<&str>, settings: &Settings, requested: &[String]) -> Result<Vec<Profile>> {
+    let asked =
+        automatic.map(str::to_owned).into_iter().chain(settings.profiles.iter().flatten().chain(requested).cloned());
     let mut waiting: Vec<String> = [DEFAULT.to_owned()].into_iter().chain(asked).rev().collect();
     let (mut seen, mut profiles) = (BTreeSet::new(), Vec::new());
     while let Some(name) = waiting.pop() {
@@ -72,8 +79,10 @@ pub fn names(settings: &Settings) -> BTreeSet<String> {
 fn find(name: &str, settings: &Settings) -> Result<Profile> {
     let file_name = format!("{name}.toml");
     let mut warnings = Vec::new();
-    for folder in settings.profile_dirs().filter(|_| !name.contains('/')) {
-        match document::look_for(&folder.join(&file_name))? {
+    let folders = if name.contains('/') { Vec::new() } else { settings.profile_dirs().collect() };
+    for folder in folders {
+        match document::look_for(folder.parent().unwrap_or(&folder), &folder.join(&file_name))? {
+            Found::Planted(planted) => warnings.push(planted.to_string()),
             Found::File(profile) => return Ok(Profile { warnings, ..profile }),
             // The settings have reported a closed folder further up.
             Found::ClosedFolder if folder.symlink_metadata().is_ok() => {

@@ -80,7 +80,6 @@ fn the_bitcode_is_kept_from_a_bundled_runtime() {
     let mut sandbox = two_stacks();
     assert!(sandbox.under("").get("HIP_DEVICE_LIB_PATH").is_some());
     sandbox.under("--profile no-ld-library-path").lacks("HIP_DEVICE_LIB_PATH");
-    sandbox.rocmenv("activate --profile no-ld-library-path").ok().says("left out HIP_DEVICE_LIB_PATH");
 
     sandbox.tree("venv", &["pyvenv.cfg", "bin/python", "lib/python3.12/site-packages/torch/lib/libtorch.so"]);
     sandbox.var("VIRTUAL_ENV", sandbox.path("venv"));
@@ -90,7 +89,7 @@ fn the_bitcode_is_kept_from_a_bundled_runtime() {
         ["VIRTUAL_ENV=$PWD/venv", "PATH=$PWD/venv/bin:$PATH", "PYTHONPATH=$PWD/venv/lib/python3.12/site-packages"]
     {
         let script = format!("export {enter} HIP_DEVICE_LIB_PATH=/stale; rocmenv exec -- env");
-        sandbox.bash(&script).ok().says("left out HIP_DEVICE_LIB_PATH").omits("HIP_DEVICE_LIB_PATH=");
+        sandbox.bash(&script).ok().omits("HIP_DEVICE_LIB_PATH=");
     }
 }
 

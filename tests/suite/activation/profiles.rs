@@ -60,8 +60,8 @@ fn arch_sets_the_default_target_of_each_build_system() {
 #[test]
 fn the_built_in_profiles_change_what_they_say() {
     let mut sandbox = with_stack();
-    sandbox.var("LD_LIBRARY_PATH", "/opt/rocm-5.0.0/lib:");
-    sandbox.under("--profile no-ld-library-path").has("LD_LIBRARY_PATH", "/opt/rocm-5.0.0/lib:");
+    sandbox.var("LD_LIBRARY_PATH", "/opt/rocm-5.0.0/lib:/mine");
+    sandbox.under("--profile no-ld-library-path").has("LD_LIBRARY_PATH", "/mine");
     sandbox.under("--profile clang").has("PATH", "opt/r/lib/llvm/bin:opt/r/bin:bin:/usr/bin:/bin");
     sandbox.rocmenv("activate --profile clangg").exits(1).says("no profile named `clangg`").says("no-ld-library-path");
 }

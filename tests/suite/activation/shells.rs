@@ -233,5 +233,5 @@ fn exec_becomes_the_command() {
     sandbox.script("opt/rocm-6.2.4/bin/tool", "#!/bin/sh\necho \"$$ $1\"; exit 7");
     let run = sandbox.bash("echo $$ --help; exec rocmenv exec 6.2 -- tool --help").exits(7);
     assert_eq!(run.stdout.lines().next(), run.stdout.lines().nth(1));
-    sandbox.rocmenv("exec 6.2 -- no-such-tool").exits(1).says("cannot run no-such-tool").says("hint:");
+    sandbox.rocmenv("exec 6.2 -- no-such-tool").exits(127).says("cannot run no-such-tool").says("hint:");
 }

@@ -117,7 +117,7 @@ fn a_wheels_own_rocm_is_displaced() {
     let runtime = format!("ldd {lib}/libtorch.so | grep libamdhip64");
     // Activation undoes only its own entry, so one that was there before needs more.
     for before in ["true", "export LD_LIBRARY_PATH=$OPT/lib:/mine"] {
-        let setup = format!("{before}; export VIRTUAL_ENV=$PWD/venv; use 5.2.3");
+        let setup = format!("{before}; use 5.2.3; export VIRTUAL_ENV=$PWD/venv");
         machine.run(&format!("{setup}; {runtime}")).ok().prints("opt/rocm-5.2.3");
         let cured = machine.cures(&setup, "", "warning mixed-stacks", &["opt/rocm-5.2.3/lib on LD_LIBRARY_PATH", lib]);
         assert!(cured.contains("--profile no-ld-library-path"));

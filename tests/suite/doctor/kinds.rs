@@ -139,21 +139,15 @@ fn a_fix_that_activates_keeps_the_options() {
 }
 
 #[test]
-fn every_kind_of_wheel_is_seen_and_activation_warns() {
+fn a_wheel_that_was_entered_after_activating_is_displaced() {
     let bundles =
         ["torch/lib/libamdhip64.so", "cupy.libs/libamdhip64-0a1b.so.6", "_rocm_sdk_core/lib/libamdhip64.so.7"];
     for (bundle, variable) in bundles.into_iter().zip(["VIRTUAL_ENV", "CONDA_PREFIX", "VIRTUAL_ENV"]) {
-        let mut machine = two_stacks();
+        let machine = two_stacks();
         machine.sandbox.tree("python", &["pyvenv.cfg", &format!("lib/python3.12/site-packages/{bundle}")]);
         machine.sandbox.rocmenv("activate 6.2").ok().says_nothing();
-        let environment = machine.sandbox.path("python");
-        machine.sandbox.var(variable, environment);
-        let warned = machine.sandbox.rocmenv("activate 6.2").ok().says("--profile no-ld-library-path");
-        assert_eq!(warned.says("HIP_DEVICE_LIB_PATH").stderr.lines().count(), 2);
-        let apart =
-            machine.sandbox.rocmenv("activate 6.2 --profile no-ld-library-path").ok().says("HIP_DEVICE_LIB_PATH");
-        assert_eq!(apart.stderr.lines().count(), 1, "{apart}");
-        machine.cures("use 6.2", "", "warning mixed-stacks", &[bundle.split('/').next().unwrap()]);
+        let enter = format!("export {variable}=$PWD/python");
+        machine.cures(&format!("use 6.2; {enter}"), "", "warning mixed-stacks", &[bundle.split('/').next().unwrap()]);
     }
 }
 

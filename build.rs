@@ -7,7 +7,7 @@ use std::{env, fs};
 
 fn main() {
     let out_dir = PathBuf::from(from_cargo("OUT_DIR"));
-    compile_emulator(&out_dir.join("emulator.so"));
+    compile_emulator(&out_dir);
     convert_profiles(&out_dir);
 }
 
@@ -27,16 +27,19 @@ fn convert_profiles(out_dir: &Path) {
     }
 }
 
-fn compile_emulator(library: &Path) {
-    println!("cargo::rerun-if-changed=emulator");
+fn compile_emulator(out_dir: &Path) {
     println!("cargo::rustc-check-cfg=cfg(preload)");
 
+    // Under `cargo clippy` the wrapper is clippy, which so sees the code as it ships.
+    let wrapper = env::var_os("RUSTC_WORKSPACE_WRAPPER").filter(|wrapper| !wrapper.is_empty());
+    let mut programs = wrapper.into_iter().chain([from_cargo("RUSTC")]);
     // RUSTFLAGS are left out: they describe rocmenv, and this is loaded into another program.
-    let mut rustc = Command::new(from_cargo("RUSTC"));
+    let mut rustc = Command::new(programs.next().expect("there is a compiler"));
+    rustc.args(programs).arg("-Dclippy::undocumented_unsafe_blocks");
     rustc.args(["emulator/lib.rs", "--crate-name=rocmenv_gpu", "--crate-type=cdylib", "--edition=2024"]);
     rustc.args(["--cfg=preload", "-Copt-level=3", "-Clto", "-Cpanic=abort", "-Cstrip=symbols"]);
     rustc.arg("-Ctarget-feature=-crt-static").arg("--target").arg(from_cargo("TARGET"));
-    rustc.arg("-o").arg(library);
+    rustc.args(["--emit=link,dep-info", "--out-dir"]).arg(out_dir);
     // These alone are passed on, to keep the builder's paths out of a release.
     let flags = from_cargo("CARGO_ENCODED_RUSTFLAGS");
     rustc.args(flags.to_string_lossy().split('\x1f').filter(|flag| flag.starts_with("--remap-path-prefix=")));
@@ -54,4 +57,10 @@ fn compile_emulator(library: &Path) {
 
     let status = rustc.status().expect("cannot start rustc");
     assert!(status.success(), "cannot compile the emulated GPU");
+
+    // Only the files that rustc read, so that a change to a test rebuilds nothing. Each has a line `FILE:`.
+    let rules = fs::read_to_string(out_dir.join("rocmenv_gpu.d")).expect("rustc lists its inputs");
+    for file in rules.lines().filter_map(|line| line.strip_suffix(':')) {
+        println!("cargo::rerun-if-changed={file}");
+    }
 }

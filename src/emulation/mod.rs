@@ -23,7 +23,7 @@ pub use protocol::{Gpu, Stop};
 /// A wave of the selftest that runs longer than this never ends.
 pub const SELFTEST_LIMIT: u64 = 500_000;
 
-const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/emulator.so"));
+const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/librocmenv_gpu.so"));
 const LIBRARY_NAME: &str = "librocmenv-gpu.so";
 
 /// These select or describe the node's real GPUs, or attach tools that need a real driver.

@@ -34,14 +34,14 @@ fn everything_works(sandbox: &Sandbox, setup: &str, launcher: &str) -> Run {
     sandbox.bash(&script).ok().prints(format!("exec: {root}\nactive: {root}\nafter: unset")).omits("panicked")
 }
 
-#[test]
+#[test(NeedsTheRelease)]
 fn no_home_and_no_path() {
     let mut sandbox = cluster();
     everything_works(sandbox.unset("HOME"), "export -n PATH", "").says("left out of OCL_ICD_VENDORS");
     sandbox.unset("PATH").under("").has("PATH", "opt/rocm-6.2.4/bin:/usr/local/bin:/usr/bin:/bin");
 }
 
-#[test]
+#[test(NeedsTheRelease)]
 fn a_user_who_is_not_in_the_password_file() {
     lab::as_root();
     lab::tool("setpriv");
@@ -50,7 +50,7 @@ fn a_user_who_is_not_in_the_password_file() {
     }
 }
 
-#[test]
+#[test(NeedsTheRelease)]
 fn a_home_that_is_read_only_closed_or_missing() {
     lab::as_root();
     lab::tool("setpriv");
@@ -62,7 +62,7 @@ fn a_home_that_is_read_only_closed_or_missing() {
     }
 }
 
-#[test]
+#[test(NeedsTheRelease)]
 fn root_leaves_nothing_in_another_users_home() {
     lab::as_root();
     let sandbox = cluster();
@@ -70,12 +70,12 @@ fn root_leaves_nothing_in_another_users_home() {
     assert_eq!(sandbox.bash("find home -mindepth 1").ok().stdout, "");
 }
 
-#[test]
+#[test(NeedsTheRelease)]
 fn a_removed_working_directory() {
     everything_works(&cluster(), "mkdir gone; cd gone; rmdir ../gone", "");
 }
 
-#[test]
+#[test(NeedsTheRelease)]
 fn variables_that_are_not_utf_8() {
     let mut sandbox = cluster();
     let bytes = OsStr::from_bytes(b"/caf\xe9");
@@ -85,7 +85,7 @@ fn variables_that_are_not_utf_8() {
     assert_eq!(snapshot(&sandbox.bash(round_trip).ok().raw_stdout)["HIP_PATH"], bytes);
 }
 
-#[test]
+#[test(NeedsTheRelease)]
 fn a_closed_pipe_ends_it_quietly_and_a_full_disk_does_not() {
     let sandbox = cluster();
     for words in ["list", "list --json", "show", "activate", "init bash", "--help", "modulefile 6.2 --format tcl"] {
@@ -98,7 +98,7 @@ fn a_closed_pipe_ends_it_quietly_and_a_full_disk_does_not() {
     sandbox.bash("rocmenv activate 9 2>/dev/full").exits(1).prints("false");
 }
 
-#[test]
+#[test(NeedsTheRelease)]
 fn half_an_activation_is_completed() {
     let mut sandbox = cluster();
     let whole = sandbox.under("6.2");
@@ -112,7 +112,7 @@ fn half_an_activation_is_completed() {
     sandbox.under("6.2").has("ROCM_PATH", "opt/rocm-6.2.4").has("PATH", "opt/rocm-6.2.4/bin:bin:/usr/bin:/bin");
 }
 
-#[test]
+#[test(NeedsTheRelease)]
 fn damaged_undo_state_recovers() {
     let mut sandbox = cluster();
     sandbox.stack("5.7.1");
@@ -129,7 +129,7 @@ fn damaged_undo_state_recovers() {
     assert_eq!(variables["ROCM_PATH"], sandbox.path("opt/rocm-5.7.1"));
 }
 
-#[test]
+#[test(NeedsTheRelease)]
 fn files_beyond_the_limits_are_refused_unread() {
     let limits = [
         ("config.toml", "activate", "1024 KiB"),
@@ -146,7 +146,7 @@ fn files_beyond_the_limits_are_refused_unread() {
     sandbox.var("HSA_PATH", "%".repeat(50_000)).rocmenv("activate").exits(1).says("ROCMENV_STATE would pass");
 }
 
-#[test]
+#[test(NeedsTheRelease)]
 fn files_saved_on_windows_read_as_clean_ones() {
     let sandbox = cluster();
     sandbox.stack("5.7.1");
@@ -158,7 +158,7 @@ fn files_saved_on_windows_read_as_clean_ones() {
     sandbox.under("").has("ROCM_PATH", "opt/rocm-5.7.1").has("A", "b");
 }
 
-#[test]
+#[test(NeedsTheRelease)]
 fn no_library_path_can_break_it() {
     let sandbox = cluster();
     sandbox.tree("broken", &["libc.so.6", "libgcc_s.so.1"]);
@@ -167,14 +167,14 @@ fn no_library_path_can_break_it() {
 }
 
 /// Needing nothing of the distribution, it cannot need too new a one.
-#[test]
+#[test(NeedsTheRelease)]
 fn it_runs_in_a_root_that_holds_nothing_else() {
     lab::as_root();
     let run = cluster().bash("env -i ROCMENV_PATH=/opt /usr/sbin/chroot . /bin/rocmenv activate 6.2");
     run.ok().prints("export ROCM_PATH='/opt/rocm-6.2.4'");
 }
 
-#[test]
+#[test(NeedsTheRelease)]
 fn a_failed_activation_stops_a_real_batch_job_and_half_a_one_is_completed() {
     lab::as_root();
     lab::tool("sbatch");

@@ -12,7 +12,7 @@ use crate::support::{Sandbox, lab};
 const NAME_SERVICE: [&str; 9] =
     ["getpw", "getgr", "getsp", "getlogin", "initgroups", "getaddrinfo", "getnameinfo", "gethostby", "wordexp"];
 
-#[test]
+#[test(NeedsTheRelease)]
 fn no_code_can_reach_the_name_service() {
     let bytes = fs::read(env!("CARGO_BIN_EXE_rocmenv")).unwrap();
     let program = ElfBytes::<AnyEndian>::minimal_parse(&bytes).unwrap();
@@ -24,7 +24,7 @@ fn no_code_can_reach_the_name_service() {
     assert_eq!(suspects.find(|name| NAME_SERVICE.iter().any(|start| name.starts_with(start))), None);
 }
 
-#[test]
+#[test(NeedsTheRelease)]
 fn the_static_binary_serves_an_unlisted_account_with_no_home() {
     lab::as_root();
     lab::tool("setpriv");

@@ -3,7 +3,7 @@
 use super::*;
 use crate::support::release::copy_source;
 
-#[test]
+#[test(NeedsTheRelease)]
 fn the_tarball_installs_with_no_rust_root_or_network() {
     lab::tool("man");
     let sandbox = with_release_files();
@@ -19,7 +19,7 @@ fn the_tarball_installs_with_no_rust_root_or_network() {
     assert_eq!(as_user(&sandbox, uninstall).ok().stdout, ".local/share .local/share/rocmenv\n");
 }
 
-#[test]
+#[test(NeedsTheRelease)]
 fn what_root_installs_is_not_left_to_the_user_who_unpacked_it() {
     let sandbox = with_release_files();
     as_user(&sandbox, "cd; umask 077; tar -xf ../dist/*.tar.gz").ok();
@@ -29,7 +29,7 @@ fn what_root_installs_is_not_left_to_the_user_who_unpacked_it() {
     as_user(&sandbox, "site/bin/rocmenv --version").ok().prints(VERSION);
 }
 
-#[test]
+#[test(NeedsTheRelease)]
 fn another_installers_link_is_replaced_aloud_and_its_program_stays() {
     let sandbox = with_release_files();
     sandbox.link("home/.local/bin/rocmenv", sandbox.write("uv/rocmenv", "theirs"));
@@ -37,7 +37,7 @@ fn another_installers_link_is_replaced_aloud_and_its_program_stays() {
     assert_eq!(fs::read_to_string(sandbox.path("uv/rocmenv")).unwrap(), "theirs");
 }
 
-#[test]
+#[test(NeedsTheRelease)]
 fn the_manual_that_is_installed_has_no_broken_link() {
     let sandbox = with_release_files();
     let script = r#"tar -xf dist/*.tar.gz; cd rocmenv-*/share/doc/rocmenv
@@ -47,7 +47,7 @@ fn the_manual_that_is_installed_has_no_broken_link() {
     assert_eq!(sandbox.bash(script).ok().stdout, "found\n");
 }
 
-#[test]
+#[test(NeedsTheRelease)]
 fn a_program_that_cannot_run_is_not_installed() {
     let sandbox = with_release_files();
     sandbox.bash("tar -xf dist/*.tar.gz; truncate -s 1000 rocmenv-*/bin/rocmenv").ok();
@@ -56,7 +56,7 @@ fn a_program_that_cannot_run_is_not_installed() {
     assert!(!sandbox.path("home/.local").exists());
 }
 
-#[test]
+#[test(NeedsTheRelease)]
 fn dpkg_installs_and_removes_the_deb() {
     lab::as_root();
     let sandbox = with_release_files();
@@ -71,7 +71,7 @@ fn dpkg_installs_and_removes_the_deb() {
     assert!(!sandbox.path("system/usr").exists());
 }
 
-#[test]
+#[test(NeedsTheRelease)]
 fn rpm_lists_and_unpacks_the_rpm() {
     lab::as_root();
     let sandbox = with_release_files();
@@ -83,7 +83,7 @@ fn rpm_lists_and_unpacks_the_rpm() {
     as_user(&sandbox, "system/usr/bin/rocmenv selftest --arch gfx90a").ok().prints(PASSED);
 }
 
-#[test]
+#[test(BuildsTheRelease)]
 fn all_four_hold_the_same_static_program_and_the_notices() {
     let sandbox = with_release_files();
     let sums = sandbox.bash("cd dist; sha256sum --check --strict SHA256SUMS").ok().stdout;
@@ -112,7 +112,7 @@ fn all_four_hold_the_same_static_program_and_the_notices() {
     assert!(!notices.contains("\nproptest "));
 }
 
-#[test]
+#[test(NeedsTheRelease)]
 fn the_files_do_not_depend_on_the_builders_settings_or_name_its_folders() {
     let sandbox = with_release_files();
     let mut build = Command::new("bash");
@@ -128,7 +128,7 @@ fn the_files_do_not_depend_on_the_builders_settings_or_name_its_folders() {
     }
 }
 
-#[test]
+#[test(NeedsTheRelease)]
 fn a_second_build_elsewhere_gives_the_same_files() {
     lab::long_run_only("it compiles a second release");
     lab::tool("git");
@@ -142,7 +142,7 @@ fn a_second_build_elsewhere_gives_the_same_files() {
     assert_eq!(Run::of(&mut build).ok().stdout, fs::read_to_string(first.join("SHA256SUMS")).unwrap());
 }
 
-#[test]
+#[test(NeedsTheRelease)]
 fn wrong_usage_and_a_tag_of_another_version_are_refused() {
     let sandbox = Sandbox::new();
     let build = || sandbox.command(source().join("packaging/build"));
@@ -152,7 +152,7 @@ fn wrong_usage_and_a_tag_of_another_version_are_refused() {
     assert!(!sandbox.path("dist").exists());
 }
 
-#[test]
+#[test(NeedsTheRelease)]
 fn a_file_that_changed_after_the_build_is_not_published() {
     let sandbox = with_release_files();
     sandbox.script("bin/gh", "#!/bin/sh\necho gh \"$@\"\n");

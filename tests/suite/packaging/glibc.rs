@@ -31,7 +31,7 @@ fn sandbox() -> Sandbox {
 }
 
 /// conda-forge builds its ROCm for a C library that is older still.
-#[test]
+#[test(NeedsTheRelease)]
 fn a_kernel_runs_on_glibc_2_28() {
     let sandbox = sandbox();
     sandbox.write("roots.hip", KERNEL);
@@ -45,7 +45,7 @@ fn a_kernel_runs_on_glibc_2_28() {
     assert_eq!(sandbox.bash(&script).ok().stdout, "63 on glibc 2.28\n");
 }
 
-#[test]
+#[test(NeedsTheRelease)]
 fn a_library_that_needs_a_later_glibc_would_be_noticed() {
     let sandbox = sandbox();
     // Like the emulator's, this library records no version of the symbol.

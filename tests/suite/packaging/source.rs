@@ -6,7 +6,7 @@ use std::process::Command;
 use crate::support::release::{copy_source, installer, source};
 use crate::support::{Run, Sandbox, lab};
 
-#[test]
+#[test(NeedsTheRelease)]
 fn the_installer_can_run_twice_and_uninstalls_exactly() {
     lab::tool("man");
     let sandbox = Sandbox::with_release_binary();
@@ -27,7 +27,7 @@ fn the_installer_can_run_twice_and_uninstalls_exactly() {
     assert_eq!(listing(), before);
 }
 
-#[test]
+#[test(NeedsTheRelease)]
 fn the_installer_names_a_wrong_argument_and_a_missing_rust() {
     let sandbox = Sandbox::new();
     installer(&sandbox.root, &["--prefx"]).exits(2).says("unknown argument '--prefx'");
@@ -36,7 +36,7 @@ fn the_installer_names_a_wrong_argument_and_a_missing_rust() {
     Run::of(sandbox.command(source().join("install.sh")).env("RUSTC", "/nowhere")).exits(1).says("no working Rust");
 }
 
-#[test]
+#[test(NeedsTheRelease)]
 fn the_readmes_first_command_ends_with_a_pass() {
     let sandbox = Sandbox::with_real_stacks(&[]);
     let mut install = Command::new(source().join("install.sh"));
@@ -45,7 +45,7 @@ fn the_readmes_first_command_ends_with_a_pass() {
     Run::of(&mut install).ok().prints("passed on an emulated gfx90a");
 }
 
-#[test]
+#[test(NeedsTheRelease)]
 fn the_crate_holds_every_file_that_is_built_into_the_program() {
     lab::tool("git");
     let listing = |script: &str| Run::of(Command::new("sh").args(["-c", script]).current_dir(source())).ok().stdout;
@@ -56,7 +56,7 @@ fn the_crate_holds_every_file_that_is_built_into_the_program() {
 }
 
 /// One test, so that both builds share their dependencies. They are debug builds, to save minutes.
-#[test]
+#[test(NeedsTheRelease)]
 fn cargo_installs_it_whole_from_git_and_from_a_package() {
     lab::long_run_only("it compiles the program twice");
     let sandbox = Sandbox::with_real_stacks(&[]);

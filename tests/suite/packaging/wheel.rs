@@ -4,7 +4,7 @@ use super::*;
 
 const PIP_INSTALL: &str = "python3 -m venv ~/'my venv'; ~/'my venv'/bin/pip install --quiet --no-index dist/*.whl";
 
-#[test]
+#[test(NeedsTheRelease)]
 fn pip_installs_a_program_that_passes_and_finds_the_settings() {
     let mut sandbox = with_release_files();
     as_user(&sandbox, PIP_INSTALL).ok();
@@ -24,7 +24,7 @@ fn pip_installs_a_program_that_passes_and_finds_the_settings() {
     assert!(!files.iter().any(|file| file.exists()));
 }
 
-#[test]
+#[test(NeedsTheRelease)]
 fn it_never_calls_on_another_rocmenv_that_is_first_on_path() {
     let sandbox = with_release_files();
     sandbox.script("bin/rocmenv", "#!/bin/sh\necho 'the wrong rocmenv' >&2; exit 9\n");
@@ -41,7 +41,7 @@ fn it_never_calls_on_another_rocmenv_that_is_first_on_path() {
     run.prints(PASSED).prints("wrapper: system").prints("my venv/bin/rocmenv' activate").prints("gave /usr");
 }
 
-#[test]
+#[test(NeedsTheRelease)]
 fn uvx_runs_it_and_keeps_its_own_python_out_of_the_shell() {
     let sandbox = with_release_files();
     sandbox.link("bin/uvx", lab::tool("uvx").canonicalize().unwrap());

@@ -10,6 +10,7 @@ use libtest_mimic::{Arguments, Completion, Trial};
 pub struct Test {
     pub module: &'static str,
     pub name: &'static str,
+    pub turn: Turn,
     pub run: fn(),
 }
 
@@ -20,27 +21,17 @@ struct Skipped(String);
 static ARGUMENTS: LazyLock<Arguments> = LazyLock::new(Arguments::from_args);
 
 pub fn run() -> ExitCode {
-    let mut trials: Vec<Trial> = inventory::iter::<Test>().map(trial).collect();
-    trials.sort_by_cached_key(|trial| (turn(trial.name()), trial.name().to_owned()));
-    libtest_mimic::run(&ARGUMENTS, trials).exit_code()
-}
-
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Turn {
-    BuildsTheRelease,
-    Ordinary,
-    NeedsTheRelease,
+    let mut tests = Vec::from_iter(inventory::iter::<Test>());
+    tests.sort_by_key(|test| (test.turn, test.module));
+    libtest_mimic::run(&ARGUMENTS, tests.into_iter().map(trial).collect()).exit_code()
 }
 
 /// The release takes minutes to build, mostly on one core. In this order, no other thread sits waiting for it.
-fn turn(test: &str) -> Turn {
-    if test.starts_with("packaging::files::all_four_hold") {
-        Turn::BuildsTheRelease
-    } else if ["packaging::", "activation::cluster", "discovery::accounts"].iter().any(|area| test.starts_with(area)) {
-        Turn::NeedsTheRelease
-    } else {
-        Turn::Ordinary
-    }
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Turn {
+    BuildsTheRelease,
+    Ordinary,
+    NeedsTheRelease,
 }
 
 pub fn is_full_run() -> bool {

@@ -3,7 +3,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File, Metadata, Permissions};
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
@@ -19,6 +19,12 @@ pub const START: usize = 2048;
 
 /// How the name of a file starts until it is whole.
 pub const TEMPORARY: &str = ".rocmenv-";
+
+/// For one line of a file that is read as a stream. The longest real ones link thousands of objects.
+pub const LINE_LIMIT: u64 = 16 << 20;
+/// Linux's.
+const PATH_LIMIT: usize = 4096;
+const DEPTH_LIMIT: usize = 64;
 
 const FOR_LISTING: OFlags = OFlags::RDONLY.union(OFlags::DIRECTORY).union(OFlags::CLOEXEC);
 
@@ -52,6 +58,29 @@ pub fn read_opened(file: File, metadata: &Metadata, limit: u64) -> io::Result<Ve
 pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
     let text = String::from_utf8(read(path, limit)?).map_err(|_| io::Error::other("it is not UTF-8 text"))?;
     Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+/// The lines of a stream, without their ends. An error is the last item.
+pub fn lines(stream: impl BufRead) -> impl Iterator<Item = io::Result<String>> {
+    let mut unread = Some(stream);
+    std::iter::from_fn(move || {
+        let (mut stream, mut line) = (unread.take()?, Vec::new());
+        match stream.by_ref().take(LINE_LIMIT + 1).read_until(b'\n', &mut line) {
+            Ok(0) => return None,
+            Ok(_) => line.pop_if(|last| *last == b'\n'),
+            Err(cause) => return Some(Err(cause)),
+        };
+        if line.len() as u64 > LINE_LIMIT {
+            return Some(Err(io::Error::other(format!("a line is longer than the limit of {} MiB", LINE_LIMIT >> 20))));
+        }
+        unread = Some(stream);
+        Some(Ok(String::from_utf8_lossy(&line).into_owned()))
+    })
+}
+
+/// Whether text could be a real path. Asking about every folder above a longer one takes quadratic time and memory.
+pub fn is_within_path_limits(path: &Path) -> bool {
+    path.as_os_str().len() <= PATH_LIMIT && path.components().nth(DEPTH_LIMIT).is_none()
 }
 
 /// The start of a small file in one `read`: on a shared file system each call is a round trip.
@@ -179,7 +208,26 @@ fn open_without_blocking(path: &Path) -> io::Result<File> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn lines_lose_nothing_wherever_the_buffer_ends(text in "[aé\r\n]{0,40}", buffer in 1..9_usize) {
+            let read = lines(io::BufReader::with_capacity(buffer, text.as_bytes())).map(Result::unwrap);
+            prop_assert!(read.eq(text.split_terminator('\n')));
+        }
+    }
+
+    #[test]
+    fn an_endless_line_is_refused_and_ends_the_stream() {
+        let longest = io::repeat(b'a').take(LINE_LIMIT).chain(&b"\n"[..]);
+        let read = lines(io::BufReader::new(longest.chain(io::repeat(b'a'))));
+        assert_eq!(Vec::from_iter(read.map(|line| line.ok().map(|line| line.len() as u64))), [Some(LINE_LIMIT), None]);
+    }
 
     fn set_mode(path: &Path, mode: u32) {
         fs::set_permissions(path, Permissions::from_mode(mode)).unwrap();

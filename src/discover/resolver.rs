@@ -12,8 +12,8 @@ pub type Inode = (u64, u64);
 /// Its keys are paths as bytes, which hash faster than as components.
 #[derive(Default)]
 pub struct Resolver {
-    /// What each name in a real folder leads to.
-    steps: RefCell<HashMap<OsString, PathBuf>>,
+    /// What each name in a real folder leads to, if it exists.
+    steps: RefCell<HashMap<OsString, Option<PathBuf>>>,
     inodes: RefCell<HashMap<OsString, Option<Inode>>>,
 }
 
@@ -22,12 +22,15 @@ impl Resolver {
     pub fn real(&self, path: &Path) -> PathBuf {
         let Ok(path) = path::absolute(path) else { return path.to_owned() };
         let mut real = PathBuf::new();
+        // How many of the last steps do not exist. Nothing below the first is asked about, or remembered.
+        let mut missing = 0_usize;
         for component in path.components() {
             if component == Component::ParentDir {
                 real.pop();
+                missing = missing.saturating_sub(1);
             } else {
                 real.push(component);
-                self.follow_last_step(&mut real);
+                missing += usize::from(missing > 0 || !self.follow_last_step(&mut real));
             }
         }
         real
@@ -41,12 +44,12 @@ impl Resolver {
         })
     }
 
-    fn follow_last_step(&self, path: &mut PathBuf) {
+    /// Returns whether it exists.
+    fn follow_last_step(&self, path: &mut PathBuf) -> bool {
         let mut steps = self.steps.borrow_mut();
         let target = steps.entry(path.as_os_str().to_owned()).or_insert_with(|| {
-            let target = if path.is_symlink() { path.canonicalize().ok() } else { None };
-            target.unwrap_or_else(|| path.clone())
+            if path.symlink_metadata().ok()?.is_symlink() { path.canonicalize().ok() } else { Some(path.clone()) }
         });
-        path.clone_from(target);
+        target.as_ref().inspect(|target| path.clone_from(target)).is_some()
     }
 }

@@ -8,6 +8,7 @@ mod discovery;
 mod doctor;
 mod emulation;
 mod layers;
+mod limits;
 mod manual;
 mod modules;
 mod node;

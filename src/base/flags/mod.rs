@@ -6,6 +6,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use super::files;
 pub use clean::without_paths;
 
 /// Options whose argument is a path, or a colon list of paths. It may be joined to them, or come next.
@@ -61,7 +62,8 @@ pub fn paths_in_flag(word: &OsStr) -> impl Iterator<Item = &Path> {
     word.as_bytes().split(|byte| b",=:\"'".contains(byte)).filter_map(|piece| {
         let (before, path) = piece.split_at(piece.iter().position(|&byte| byte == b'/')?);
         let option = split_mark(before).1;
-        (option.is_empty() || is_path_option(option)).then(|| Path::new(OsStr::from_bytes(path)))
+        let path = Path::new(OsStr::from_bytes(path));
+        ((option.is_empty() || is_path_option(option)) && files::is_within_path_limits(path)).then_some(path)
     })
 }
 

@@ -15,7 +15,7 @@ use crate::base::files;
 
 pub const CACHE: &str = "CMakeCache.txt";
 pub const COMMANDS: &str = "compile_commands.json";
-const CACHE_LIMIT: u64 = 64 << 20;
+const CACHE_LIMIT: u64 = 8 << 20;
 
 #[derive(Clone, Debug, Default)]
 pub struct BuildFolder {
@@ -31,20 +31,21 @@ impl BuildFolder {
     /// `path` may also name one of the two files.
     pub fn read(path: &Path) -> Result<Self> {
         let is_file = path.ends_with(CACHE) || path.ends_with(COMMANDS);
-        let dir = path.parent().filter(|_| is_file).unwrap_or(path);
+        let dir = if is_file { path.parent().unwrap_or(path) } else { path };
         let (cache, commands) = (dir.join(CACHE), dir.join(COMMANDS));
         if !cache.exists() && !commands.exists() {
             return Err(Error::new(format!("{} holds neither {CACHE} nor {COMMANDS}", dir.display()))
                 .hint("name the folder that was given to `cmake -B`; for another build, give its output to --log"));
         }
-        let unreadable = |file: &Path, cause| Error::at("read", file, cause).hint("configure the build again");
+        let hint = "configure the build again";
+        let unreadable = |file: &Path, cause| Error::at("read", file, cause).hint(hint);
         let mut folder = Self { dir: dir.to_owned(), was_named: true, ..Self::default() };
         if cache.exists() {
             folder.cache = read_cache(dir).map_err(|cause| unreadable(&cache, cause))?;
         }
         if commands.exists() {
             folder.commands = Commands::read(&commands).map_err(|cause| unreadable(&commands, cause))?;
-        } else if generated::compiles_gpu_code_as_cxx(dir) {
+        } else if generated::compiles_gpu_code_as_cxx(dir).map_err(|error| error.hint(hint))? {
             folder.commands.gpu_compilers.extend(folder.cache.get("CMAKE_CXX_COMPILER").map(PathBuf::from));
         }
         Ok(folder)
@@ -69,13 +70,15 @@ impl BuildFolder {
 
 fn read_cache(dir: &Path) -> std::io::Result<BTreeMap<String, String>> {
     let mut cache = BTreeMap::new();
-    for line in String::from_utf8_lossy(&files::read(&dir.join(CACHE), CACHE_LIMIT)?).lines() {
-        let Some((key, value)) = line.split_once('=').filter(|_| !line.starts_with(['#', '/'])) else { continue };
+    let bytes = files::read(&dir.join(CACHE), CACHE_LIMIT)?;
+    for line in String::from_utf8_lossy(&bytes).lines().filter(|line| !line.starts_with(['#', '/'])) {
+        let Some((key, value)) = line.split_once('=') else { continue };
         let (name, kind) = key.split_once(':').unwrap_or((key, ""));
         if kind != "INTERNAL" || name == "CMAKE_HOME_DIRECTORY" || name.starts_with("CMAKE_CACHE_") {
             cache.insert(name.to_owned(), value.trim().to_owned());
         }
     }
+    cache.retain(|name, value| !name.ends_with("_COMPILER") || files::is_within_path_limits(Path::new(value)));
     let parts = ["MAJOR", "MINOR", "PATCH"].iter().filter_map(|part| cache.get(&format!("CMAKE_CACHE_{part}_VERSION")));
     let version = Vec::from_iter(parts.cloned()).join(".");
     cache.extend(about_the_hip_compiler(&dir.join("CMakeFiles").join(version).join("CMakeHIPCompiler.cmake")));

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::io::BufRead;
 use std::path::{Path, PathBuf};
 
+use crate::base::files;
 use crate::evidence::binary::loader::{Library, MissingVersion, Outcome, Resolution, Source};
 
 #[derive(Debug, Default)]
@@ -36,8 +37,7 @@ struct Reader<'a> {
 pub fn processes(trace: impl BufRead, working_dir: &Path) -> Vec<Process> {
     let mut processes = Vec::new();
     let mut reader = Reader::new(working_dir);
-    for line in trace.split(b'\n').map_while(Result::ok) {
-        let line = String::from_utf8_lossy(&line);
+    for line in files::lines(trace).map_while(Result::ok) {
         let Some((_pid, line)) = line.split_once(":\t") else { continue };
         if reader.is_of_next_program(line) {
             processes.push(std::mem::replace(&mut reader, Reader::new(working_dir)).finish());

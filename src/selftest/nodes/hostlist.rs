@@ -37,21 +37,20 @@ fn expand_one(pattern: &str, most: usize) -> Result<Vec<String>, String> {
             }
             numbers.extend((low..=high).map(|number| format!("{number:0width$}", width = first.len())));
         }
+        if !is_name(&format!("{}{text}{}", hosts[0], numbers[0])) {
+            return Err(malformed());
+        }
         let mut longer = Vec::new();
         for start in &hosts {
             longer.extend(numbers.iter().map(|number| format!("{start}{text}{number}")));
         }
         (hosts, rest) = (longer, after);
-        if !is_name(&hosts[0]) {
-            return Err(malformed());
-        }
+    }
+    if !is_name(&format!("{}{rest}", hosts[0])) {
+        return Err(malformed());
     }
     hosts.iter_mut().for_each(|host| host.push_str(rest));
-    match hosts.len() {
-        _ if !is_name(&hosts[0]) => Err(malformed()),
-        count if count > most => Err(too_many()),
-        _ => Ok(hosts),
-    }
+    if hosts.len() > most { Err(too_many()) } else { Ok(hosts) }
 }
 
 pub fn is_name(text: &str) -> bool {
@@ -137,6 +136,12 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn any_pattern_is_refused_or_gives_few_and_short_names(list in r"(n{1,200}|\[[0-9]{1,2}(-[0-9]{1,2})?\]|[\[\],-]){0,4}") {
+            let hosts = expand(&list).unwrap_or_default();
+            prop_assert!(hosts.len() <= MOST_HOSTS && hosts.iter().all(|host| host.len() < 300));
+        }
 
         #[test]
         fn folding_loses_no_host(hosts in prop::collection::btree_set("(n|gpu-|r1n)[019]{0,3}(b|\\.x1)?", 1..60)) {

@@ -25,7 +25,7 @@ pub const MOV_B32: u32 = 0x141;
 const MAD_F32: u32 = 0x1c1;
 pub const FMA_F32: u32 = 0x1cb;
 const FMA_F64: u32 = 0x1cc;
-const MAD_F16: u32 = 0x1ea;
+const MAD_F16: u32 = 0x203;
 const PK_FMAC_F16: u32 = 0x13c;
 /// From this opcode up, a 16-bit result leaves the other half of its register alone.
 const FIRST_PRESERVING: u32 = 0x1f4;

@@ -105,7 +105,14 @@ impl<'a> Home<'a> {
 
 /// For ROCm's own files: the shell's stack may be made of links, but not of links into another release.
 pub fn is_own_part(evidence: &Evidence, path: &Path) -> bool {
-    evidence.is_own(path) && evidence.machine.other_release_behind(path).is_none()
+    let leads_into_unlisted = || {
+        let (stack, real) = (evidence.stack?, evidence.machine.real_path(path)?);
+        let other = if stack.contains(&real) { None } else { evidence.machine.release_around(&real) }?;
+        Some(other.numbers().get(..2)? != stack.version.numbers().get(..2)?)
+    };
+    evidence.is_own(path)
+        && evidence.machine.other_release_behind(path).is_none()
+        && leads_into_unlisted() != Some(true)
 }
 
 /// For any file: whether it really lies in a prefix that holds only another ROCm.

@@ -72,6 +72,9 @@ fn fault<'a>(evidence: &Evidence<'a>, variable: &Steering) -> Option<Fault<'a>> 
         return Some(Fault::Removed(removed));
     }
     let folder = evidence.working_dir.join(path);
+    if evidence.machine.hides_names(&folder) {
+        return None;
+    }
     let has =
         |start: &str| evidence.machine.names(&folder).iter().any(|name| name.to_string_lossy().starts_with(start));
     let is_root = || evidence.machine.release_at(path).is_some() || evidence.is_own(path) && (has("lib") || has("bin"));

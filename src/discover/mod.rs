@@ -33,5 +33,6 @@ pub use layout::{BITCODE_DIRS, CLANG_DIRS};
 pub use llvm::RESOURCE_BITCODE_DIRS;
 pub use owners::Owners;
 pub use places::{ROOT_VARIABLES, named_roots};
+pub use release::stated_around;
 pub use sharing::{SHARED_IN_HOME, SHARED_PREFIXES, SIGNS_OF_SHARING};
 pub use skipped::Skipped;

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::folder::Folder;
 use super::reader::Reader;
+use crate::base::files;
 use crate::stack::version::Version;
 
 const MANIFEST: &str = "share/therock/therock_manifest.json";
@@ -13,6 +14,11 @@ const HIP_FILES: [&str; 3] = ["share/hip/version", "bin/.hipVersion", "hip/bin/.
 /// `None` when the prefix shows no sign of ROCm.
 pub fn of(prefix: &Folder) -> Option<Version> {
     stated_in(prefix).or_else(|| from_other_files(prefix))
+}
+
+/// The release that the nearest folder above `path` states, whether or not a search would find that stack.
+pub fn stated_around(path: &Path) -> Option<Version> {
+    path.ancestors().find_map(|prefix| version_in(&files::read_start(&prefix.join(".info/version")).ok()?))
 }
 
 /// AMD's own version file. Most stacks have it, and reading it is all that choosing among them costs.

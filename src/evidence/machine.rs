@@ -29,6 +29,8 @@ pub trait Machine {
     fn lies_in(&self, stack: &Stack, path: &Path) -> bool;
     /// The stack of another release that a link in the environment's stack leads into.
     fn other_release_behind(&self, path: &Path) -> Option<&Stack>;
+    /// The release that a folder above `path` states, even if that stack is not listed.
+    fn release_around(&self, path: &Path) -> Option<Version>;
     /// Whether activating the environment's stack would take `path` off a search path.
     fn is_foreign(&self, path: &Path) -> bool;
 
@@ -36,6 +38,8 @@ pub trait Machine {
     /// A path below a folder that is closed to this user neither exists nor is gone.
     fn is_gone(&self, path: &Path) -> bool;
     fn names(&self, folder: &Path) -> Vec<OsString>;
+    /// Whether this user may use the files in the folder, but not list them.
+    fn hides_names(&self, folder: &Path) -> bool;
     /// With every link followed; `None` when it leads nowhere.
     fn real_path(&self, path: &Path) -> Option<PathBuf>;
     /// The stack's clang behind a script or a folder that an activation generated. Any other path stands for itself.
@@ -113,6 +117,14 @@ impl Machine for ThisMachine<'_> {
 
     fn is_gone(&self, path: &Path) -> bool {
         path.metadata().is_err_and(|error| files::is_absent(&error))
+    }
+
+    fn release_around(&self, path: &Path) -> Option<Version> {
+        crate::discover::stated_around(path)
+    }
+
+    fn hides_names(&self, folder: &Path) -> bool {
+        folder.join(".").metadata().is_ok_and(|found| found.is_dir()) && folder.read_dir().is_err()
     }
 
     fn names(&self, folder: &Path) -> Vec<OsString> {

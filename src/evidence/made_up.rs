@@ -142,6 +142,14 @@ impl Machine for &MadeUp {
         self.files.iter().any(|file| file.starts_with(path))
     }
 
+    fn release_around(&self, _: &Path) -> Option<Version> {
+        None
+    }
+
+    fn hides_names(&self, _: &Path) -> bool {
+        false
+    }
+
     fn is_gone(&self, path: &Path) -> bool {
         !self.exists(path)
     }

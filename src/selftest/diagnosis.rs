@@ -13,13 +13,13 @@ use crate::knowledge::messages::Messages;
 
 /// What is wrong with the stack and the environment under test, before anything is run in it.
 /// `node` is this node, if the kernel is to run here.
-pub fn of_environment(setup: &Setup, node: Option<&Node>, will_build: bool) -> Vec<Finding> {
+pub fn of_environment(setup: &Setup, node: Option<&Node>) -> Vec<Finding> {
     let mut evidence = with_stack_files(setup, node);
     evidence.toolchain = Toolchain::gather(&evidence);
     let mut findings = checks::of_environment(&evidence);
     for finding in &mut findings {
-        // Commands get a TMPDIR of their own, and a compute node need not have a host compiler.
-        if finding.kind == Kind::Tmpdir || (finding.kind == Kind::HostCxx && !will_build) {
+        // Commands get a TMPDIR of their own.
+        if finding.kind == Kind::Tmpdir {
             finding.severity = Severity::Warning;
         }
     }

@@ -15,19 +15,22 @@ use crate::stack::Component;
 use crate::stack::target::Target;
 
 /// A failed build is examined too: a file from elsewhere is often why it failed.
-pub fn files(setup: &Setup, compiler: &Compiler, build: &Build) -> StageResult<Outcome> {
+pub fn files(setup: &Setup, compiler: &Compiler, builds: &[Build], targets: &[Target]) -> StageResult<Outcome> {
+    let build = &builds[0];
     let provenance = Provenance::new(setup);
     let mut findings = Vec::new();
     if let Compiler::Hipcc(hipcc) = compiler {
         findings.extend(provenance.of_hipcc(hipcc));
     }
-    findings.extend(provenance.of_inputs(&build.inputs));
+    findings.extend(builds.iter().flat_map(|build| provenance.of_inputs(&build.inputs)));
     let runtime = setup.stack().place(Component::HipRuntime).map(|place| &place.path);
     if let Some(file) = build.program.as_ref().ok().or(runtime) {
         findings.extend(libraries(setup, file)?);
     }
 
-    let unseen = [Role::Clang, Role::HipHeader, Role::Bitcode].into_iter().find(|role| !build.inputs.has(*role));
+    // SPIR-V is linked with bitcode only when it is loaded.
+    let bitcode = (!targets.iter().all(Target::is_spirv)).then_some(Role::Bitcode);
+    let unseen = [Role::Clang, Role::HipHeader].into_iter().chain(bitcode).find(|role| !build.inputs.has(*role));
     let outcome = match unseen {
         _ if build.program.is_err() => Outcome::skipped("there is no program"),
         Some(role) => {

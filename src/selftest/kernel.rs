@@ -15,6 +15,7 @@ use super::transcript::{FoundGpu, Transcript};
 use super::{diagnosis, workdir};
 use crate::checks::{Finding, Kind};
 use crate::emulation::{Emulator, Stop};
+use crate::stack::Component;
 use crate::stack::target::Target;
 
 pub const NOT_TESTED: &str = "the driver and hardware were not tested";
@@ -186,7 +187,13 @@ impl Attempt<'_> {
                 return Some(format!("the kernel computed wrong values on device {device}: {wrong} of {COUNT}"));
             }
         }
-        None
+        let Transcript { wrong_maths, wrong_operation, .. } = &self.transcript;
+        let (what, component, files) = match (wrong_maths, wrong_operation) {
+            (Some(what), _) => (what, Component::Bitcode, "ocml.bc and the oclc_*.bc"),
+            (_, what) => (what.as_ref()?, Component::HipHeaders, "hip/amd_detail"),
+        };
+        let dir = self.setup.stack().place(component).map_or(Path::new(""), |place| &place.dir).display();
+        Some(format!("the kernel computed wrong values {what}; that code comes from {files} in {dir}"))
     }
 
     fn too_few_gpus(&self, found: usize) -> Option<Outcome> {

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::build::Inputs;
+use super::build::{Inputs, Role};
 use super::diagnosis;
 use super::setup::Setup;
 use crate::checks::home::{Home, Standing, is_of_another_stack, is_own_part};
@@ -37,9 +37,14 @@ impl<'a> Provenance<'a> {
     /// One finding for each tool, and for each other kind of file.
     pub fn of_inputs(&self, inputs: &Inputs) -> Vec<Finding> {
         let mut first_of_each = BTreeMap::new();
+        let lies_in_stack = |path: &Path| self.setup.stack().contains(&self.real(path));
+        // A stack may be made of links to a compiler elsewhere. One that holds its clang holds that clang's tools too.
+        let holds_clang = inputs.0.iter().any(|(path, role)| *role == Role::Clang && lies_in_stack(path));
         for (path, role) in &inputs.0 {
             let real = self.real(path);
-            let is_allowed = if role.must_be_the_stacks() {
+            let is_allowed = if *role == Role::ClangTool && holds_clang && !lies_in_stack(path) {
+                false
+            } else if role.must_be_the_stacks() {
                 is_own_part(&self.evidence, &self.setup.dir.join(path))
             } else {
                 !is_of_another_stack(&self.evidence, &real)

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 
 use super::build::prebuilt::Prebuilt;
-use super::build::{Build, Compiler, Program};
+use super::build::{Build, Compiler, Program, bitcode};
 use super::cause::Cause;
 use super::device::{self, RunsOn};
 use super::kernel::Kernel;
@@ -86,7 +86,7 @@ pub fn perform(setup: &Setup, options: &Options, arch: &[Target], on_wait: OnWai
 impl<'a> Stages<'a> {
     /// `None` if there is no use in going on.
     fn environment(&self, on_wait: OnWait, recorder: &mut Recorder) -> Option<Tools<'a>> {
-        let mut findings = diagnosis::of_environment(self.setup, self.node, true);
+        let mut findings = diagnosis::of_environment(self.setup, self.node);
         let lacks_cxx = |finding: &Finding| finding.kind == Kind::HostCxx && finding.is_error();
         let no_cxx = findings.iter().find(|finding| lacks_cxx(finding)).cloned();
         let tools = self.tools(on_wait, no_cxx);
@@ -155,8 +155,14 @@ impl<'a> Stages<'a> {
     fn build(&self, compiler: &Compiler, may_store: bool, recorder: &mut Recorder) -> Inspected {
         let (setup, targets) = (self.setup, self.programs[0].targets);
         let mut builds: Vec<Build> = Vec::new();
-        threads::for_each(&self.programs, |program| compiler.build(setup, program), |_, build| builds.push(build));
-        let failure = builds.iter().find_map(|build| build.program.clone().err());
+        let build_all = || {
+            threads::for_each(&self.programs, |program| compiler.build(setup, program), |_, build| builds.push(build));
+        };
+        let spoilt = threads::beside(build_all, || bitcode::spoilt(setup));
+        let failure = match (builds.iter().find_map(|build| build.program.clone().err()), spoilt) {
+            (Some(failure), spoilt) => Some(failure.with(spoilt)),
+            (None, spoilt) => spoilt.map(Outcome::from),
+        };
         // A health check's time is short, and its node may be no place to build.
         let failure = failure.map(|failure| match failure.cause() {
             Cause::Hung | Cause::Setup if self.is_health_check() => failure.not_set_up(),
@@ -167,7 +173,7 @@ impl<'a> Stages<'a> {
         if failure.iter().flat_map(|failure| &failure.findings).any(|finding| finding.kind == Kind::DamagedStack) {
             return Inspected::NoProgram;
         }
-        recorder.record(StageName::Files, inspect::files(setup, compiler, &builds[0]));
+        recorder.record(StageName::Files, inspect::files(setup, compiler, &builds, targets));
         if failure.is_some() {
             return Inspected::NoProgram;
         }

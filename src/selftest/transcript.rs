@@ -24,6 +24,9 @@ pub struct Transcript {
     pub values: Vec<(u32, Vec<u32>)>,
     /// The first HIP call that failed, in a sentence.
     pub error: Option<String>,
+    /// The first wrong result of `programs/ordinary.h`, in a sentence.
+    pub wrong_maths: Option<String>,
+    pub wrong_operation: Option<String>,
     pub platforms: Vec<String>,
 }
 
@@ -73,6 +76,8 @@ impl Transcript {
                 let place = device.parse::<u32>().map(|device| format!(" on device {device}")).unwrap_or_default();
                 self.error.get_or_insert(format!("{call} returned {first}{place}"));
             }
+            "maths" => _ = self.wrong_maths.get_or_insert(format!("on device {first}, {rest}")),
+            "wrong" => _ = self.wrong_operation.get_or_insert(format!("on device {first}, {rest}")),
             "platform" => self.platforms.push(text.to_owned()),
             _ => {}
         }

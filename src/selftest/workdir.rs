@@ -17,8 +17,9 @@ const PREFIX: &str = "rocmenv-selftest-";
 /// The children's TMPDIR, so that what a killed compiler leaves goes with the rest.
 pub const TEMPORARY: &str = "tmp";
 
-pub const SOURCES: [(&str, &str); 7] = [
+pub const SOURCES: [(&str, &str); 8] = [
     ("report.h", include_str!("programs/report.h")),
+    ("ordinary.h", include_str!("programs/ordinary.h")),
     ("selftest.hip", include_str!("programs/selftest.hip")),
     ("hiprtc.hip", include_str!("programs/hiprtc.hip")),
     ("printf.hip", include_str!("programs/printf.hip")),

@@ -92,9 +92,11 @@ impl fmt::Display for Component {
     }
 }
 
-/// Whether a whole stack may be unable to run it. TheRock ships a debugger for each Python, and no Python.
+/// Whether a whole stack may be unable to load it. TheRock ships a debugger for each Python but no Python, and
+/// hipSOLVER's Fortran bindings but no libgfortran.
 pub fn is_optional_program(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"rocgdb-py3"))
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with("rocgdb-py3") || name.starts_with("libhipsolver_fortran.so")
 }
 
 /// Where a component was seen to be.

@@ -42,7 +42,10 @@ impl Target {
             "gfx10-1-generic" => &["gfx101"],
             "gfx10-3-generic" => &["gfx103"],
             "gfx11-generic" => &["gfx110", "gfx115"],
+            "gfx11-7-generic" => &["gfx117"],
             "gfx12-generic" => &["gfx120"],
+            "gfx12-5-generic" => &["gfx125"],
+            "gfx13-generic" => &["gfx13"],
             _ => &[],
         };
         let agree = |feature| self.feature(feature).zip(gpu.feature(feature)).is_none_or(|(built, has)| built == has);
@@ -119,6 +122,11 @@ mod tests {
         assert!(runs("gfx11-generic", "gfx1100"));
         assert!(runs("amdgcnspirv", "gfx90a:xnack-"));
         assert!(!runs("gfx11-generic", "gfx90a"));
+        for (family, member) in [("11-7", "1171"), ("12-5", "1250"), ("13", "1310")] {
+            let member = format!("gfx{member}");
+            assert!(runs(&format!("gfx{family}-generic"), &member));
+            assert!(!runs("gfx11-generic", &member) && !runs("gfx12-generic", &member));
+        }
         assert!(!runs("gfx9-generic", "gfx90a"));
         assert!(runs("gfx90a", "gfx90a:xnack-"));
         assert!(!runs("gfx90a:xnack+", "gfx90a:xnack-"));

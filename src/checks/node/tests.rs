@@ -27,6 +27,7 @@ fn node(gpus: u32) -> NodeEvidence {
     let device = |path: &str| Device { path: path.into(), access: Access::Granted };
     let gpu = |node| Gpu {
         node,
+        runtime_node: Some(node),
         target: "gfx90a".parse().ok(),
         device_id: 0,
         unique_id: None,

@@ -129,10 +129,12 @@ pub fn reported_target(gpu: &Gpu, env: &Env) -> Result<Option<Target>> {
     }
 }
 
-/// The variable that renames `gpu`, and its value. [`OVERRIDE`] with `_` and a [`Gpu::node`] outranks the plain one.
+/// The variable that renames `gpu`, and its value. [`OVERRIDE`] with `_` and a [`Gpu::runtime_node`] outranks the plain one.
 pub fn override_for(gpu: &Gpu, env: &Env) -> Option<(String, String)> {
     let with_value = |name: String| env.get(&name).map(|value| (name, value.to_string_lossy().into_owned()));
-    with_value(format!("{OVERRIDE}_{}", gpu.node)).or_else(|| with_value(OVERRIDE.to_owned()))
+    gpu.runtime_node
+        .and_then(|node| with_value(format!("{OVERRIDE}_{node}")))
+        .or_else(|| with_value(OVERRIDE.to_owned()))
 }
 
 /// The value of [`OVERRIDE`] that names `target`: `9.0.10` for gfx90a.

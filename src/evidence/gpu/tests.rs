@@ -82,6 +82,19 @@ impl Tree {
 }
 
 #[test]
+fn an_override_counts_the_cpus_and_only_the_gpus_that_can_be_opened() {
+    let tree = Tree::new();
+    tree.write(&format!("{NODES}/0/properties"), "cpu_cores_count 64\nsimd_count 0\n");
+    (1..=4).for_each(|node| tree.gpu(node, ""));
+    tree.chmod(format!("{NODES}/1/properties"), 0);
+    tree.remove("dev/dri/renderD130");
+    let mut env = crate::base::env::Env::default();
+    env.put("HSA_OVERRIDE_GFX_VERSION_2", Some("10.3.0".into()));
+    let target = |gpu| masks::reported_target(gpu, &env).unwrap().unwrap().to_string();
+    assert_eq!(Vec::from_iter(tree.read().gpus.iter().map(target)), ["gfx90a", "gfx90a", "gfx1030"]);
+}
+
+#[test]
 fn other_devices_are_no_gpu() {
     let tree = Tree::new();
     tree.write(&format!("{NODES}/0/properties"), "cpu_cores_count 64\nsimd_count 0\n");

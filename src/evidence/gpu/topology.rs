@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 use std::path::Path;
 
-use super::{Device, pci};
+use super::{Access, Device, pci};
 use crate::base::files;
 use crate::stack::target::Target;
 
@@ -15,6 +15,8 @@ const PROPERTIES_LIMIT: u64 = 64 << 10;
 pub struct Gpu {
     /// Its number in the topology, which counts CPUs too.
     pub node: u32,
+    /// Its number to the runtime, which leaves out the GPUs that it may not open. `None` for one of those.
+    pub runtime_node: Option<u32>,
     /// `None` when an old kernel does not say, and the device id is not a known one.
     pub target: Option<Target>,
     pub device_id: u64,
@@ -31,7 +33,7 @@ impl Gpu {
         self.unique_id.map(|id| format!("GPU-{id:016x}"))
     }
 
-    fn parse(root: &Path, node: u32, properties: &str) -> Option<Self> {
+    fn parse(root: &Path, node: u32, runtime_node: u32, properties: &str) -> Option<Self> {
         let get = |key: &str| {
             properties.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(' ')?.trim().parse::<u64>().ok())
         };
@@ -42,14 +44,16 @@ impl Gpu {
         }
         let device_id = get("device_id").unwrap_or(0);
         let version = get("gfx_target_version").filter(|&version| version > 0).or(version_of_device(device_id));
+        let render = Device::check(root, &format!("dev/dri/renderD{}", get("drm_render_minor").unwrap_or(0)));
         Some(Self {
             node,
+            runtime_node: (render.access == Access::Granted).then_some(runtime_node),
             target: version.and_then(|version| target(version / 10_000, version / 100 % 100, version % 100)),
             device_id,
             unique_id: get("unique_id").filter(|&id| id != 0),
             firmware: get("fw_version"),
             sdma_firmware: get("sdma_fw_version"),
-            render: Device::check(root, &format!("dev/dri/renderD{}", get("drm_render_minor").unwrap_or(0))),
+            render,
         })
     }
 }
@@ -59,10 +63,14 @@ pub fn read(root: &Path) -> (Vec<Gpu>, usize) {
     let folder = root.join(NODES);
     let mut nodes: Vec<u32> = files::names(&folder).iter().filter_map(|name| name.to_str()?.parse().ok()).collect();
     nodes.sort_unstable();
-    let (mut gpus, mut withheld) = (Vec::new(), 0);
+    let (mut gpus, mut withheld, mut runtime_node) = (Vec::new(), 0, 0);
     for node in nodes {
         match files::read(&folder.join(format!("{node}/properties")), PROPERTIES_LIMIT) {
-            Ok(bytes) => gpus.extend(Gpu::parse(root, node, &String::from_utf8_lossy(&bytes))),
+            Ok(bytes) => {
+                let gpu = Gpu::parse(root, node, runtime_node, &String::from_utf8_lossy(&bytes));
+                runtime_node += u32::from(gpu.as_ref().is_none_or(|gpu| gpu.runtime_node.is_some()));
+                gpus.extend(gpu);
+            }
             Err(error) => withheld += usize::from(error.kind() == ErrorKind::PermissionDenied),
         }
     }

@@ -11,7 +11,10 @@ use crate::selftest::process::Finished;
 /// includes by itself, and so they are taken from a rule for make, on stdout.
 pub const TRACING: [&str; 5] = ["-v", "-H", "-MD", "-MF-", "-Wl,--trace"];
 
-/// The host's linker and assembler. The device's linker is called `lld`.
+/// From clang 23 a wrapper links the device's code through a second clang, which gets no `-v` but obeys this.
+pub const TRACING_VARIABLE: (&str, &str) = ("CC_PRINT_OPTIONS", "1");
+
+/// The host's linker and assembler, unless their command is for a GPU.
 const HOST_TOOLS: [&str; 7] = ["ld", "ld.bfd", "ld.gold", "ld.lld", "ld.mold", "as", "objcopy"];
 
 /// What a file was to the build.
@@ -95,12 +98,21 @@ impl Inputs {
         let name = file_name(program);
         // A cross toolchain puts its triple before the name.
         let is_host_tool = HOST_TOOLS.iter().any(|tool| name.rsplit('-').next() == Some(tool));
+        let mut options = words.iter().filter_map(|word| word.to_str());
+        let is_for_gpu = options.any(|word| word == "elf64_amdgpu" || word.starts_with("-plugin-opt=mcpu=gfx"));
         let role = match words.get(1).and_then(|word| word.to_str()) {
             Some("-cc1" | "-cc1as") => Role::Clang,
-            _ if is_host_tool || name.starts_with("ld.lld") => Role::HostTool,
+            _ if !is_for_gpu && (is_host_tool || name.starts_with("ld.lld")) => Role::HostTool,
             _ => Role::ClangTool,
         };
-        self.0.insert(program.clone(), role);
+        // One ld.lld may link for both.
+        let known = self.0.entry(program.clone()).or_insert(role);
+        *known = role.min(*known);
+        // The wrapper is told which program packs the device's code, and prints nothing when it runs it.
+        if words.iter().any(|word| word.as_os_str() == "--emit-fatbin-only") {
+            let packer = words.iter().find_map(|word| word.as_os_str().as_bytes().strip_prefix(b"--linker-path="));
+            self.0.extend(packer.map(|packer| (path(packer), Role::ClangTool)));
+        }
         for pair in words.windows(2) {
             if matches!(pair[0].to_str(), Some("-mlink-builtin-bitcode" | "-mlink-bitcode-file")) {
                 self.0.insert(pair[1].clone(), Role::Bitcode);
@@ -175,6 +187,9 @@ selftest: selftest.hip \
   /a\ b/__clang_hip_math.h /a$$/include/hip/hip_version.h \
   /usr/include/stdio.h
  "/other/lld" -flavor gnu
+ "/d/clang-linker-wrapper" "--linker-path=/d/bundler" "--emit-fatbin-only"
+ "/d/ld.lld" "-shared" "-plugin-opt=mcpu=gfx90a"
+ "/d/ld.lld" "-pie"
  "/usr/bin/x86_64-linux-gnu-ld" -pie
 /a b/lib/libamdhip64.so
 /lib/libc.so"#;
@@ -190,6 +205,9 @@ selftest: selftest.hip \
             ("/a$/include/hip/hip_version.h", Role::HipHeader),
             ("/usr/include/stdio.h", Role::OtherHeader),
             ("/other/lld", Role::ClangTool),
+            ("/d/clang-linker-wrapper", Role::ClangTool),
+            ("/d/bundler", Role::ClangTool),
+            ("/d/ld.lld", Role::ClangTool),
             ("/usr/bin/x86_64-linux-gnu-ld", Role::HostTool),
             ("/a b/lib/libamdhip64.so", Role::HipRuntime),
             ("/lib/libc.so", Role::OtherLibrary),

@@ -1,5 +1,6 @@
 //! Builds a program as a user would, and learns from the same run which files the compiler used.
 
+pub mod bitcode;
 mod inputs;
 pub mod prebuilt;
 
@@ -7,7 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-pub use inputs::{Inputs, Role};
+pub use inputs::{Inputs, Role, TRACING_VARIABLE};
 
 use super::process::End;
 use super::report::{Outcome, StageResult};
@@ -65,7 +66,7 @@ impl Compiler {
     }
 
     pub fn build(&self, setup: &Setup, program: &Program) -> Build {
-        let traced = match setup.run(self.command(setup, program).args(inputs::TRACING)) {
+        let traced = match setup.run(self.command(setup, program).args(inputs::TRACING).envs([TRACING_VARIABLE])) {
             Ok(traced) => traced,
             Err(outcome) => return Build { program: Err(outcome), inputs: Inputs::default() },
         };

@@ -7,13 +7,14 @@ use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
 use super::Program;
 use crate::activation;
 use crate::base::error::{Error, Result};
+use crate::base::trust::{self, Planted};
 use crate::base::{digest, files};
 use crate::checks::Finding;
 use crate::selftest::setup::Setup;
@@ -27,7 +28,8 @@ const DIGEST_LENGTH: usize = 16;
 const MOST_EARLIER_BUILDS: usize = 8;
 /// What hipcc and clang start, from their own folders.
 const HIPCC_PARTS: [&str; 2] = ["hipcc.bin", "hipcc.pl"];
-const CLANG_TOOLS: [&str; 5] = ["lld", "ld.lld", "clang-offload-bundler", "clang-linker-wrapper", "llvm-link"];
+const CLANG_TOOLS: [&str; 6] =
+    ["llvm-offload-binary", "lld", "ld.lld", "clang-offload-bundler", "clang-linker-wrapper", "llvm-link"];
 
 pub struct Prebuilt<'a> {
     pub folder: &'a Path,
@@ -128,17 +130,12 @@ impl Prebuilt<'_> {
         format!("selftest-{}-{:.100}-", self.setup.stack().version, Target::join(program.targets, "_"))
     }
 
-    /// Health checks run as root, and in a folder such as /tmp anyone could have left a file of that name.
+    /// Health checks run as root, and in a folder such as /tmp anyone could have left a file or folder of that name.
     fn refuse_a_strangers(&self, stored: &Path) -> Result<()> {
-        let is_open_to_all = self.folder.metadata().is_ok_and(|folder| folder.mode() & 0o002 != 0);
-        let owner = stored.symlink_metadata().map_or(0, |file| file.uid());
-        if is_open_to_all && owner != 0 && owner != rustix::process::geteuid().as_raw() {
-            let cause = "it is another user's, in a folder that anyone may write to";
-            return Err(
-                Error::at("trust", stored, cause).hint("give --prebuilt a folder that only its keepers may write to")
-            );
-        }
-        Ok(())
+        let hint = "give --prebuilt a folder that only its keepers may write to";
+        let distrust = |planted: Planted| Error::at("trust", &planted.path, planted.reason()).hint(hint);
+        let stored = path::absolute(stored).map_err(|cause| Error::at("read", stored, cause))?;
+        trust::look_below(Path::new("/"), &stored).map(drop).map_err(distrust)
     }
 }
 

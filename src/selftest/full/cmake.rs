@@ -9,7 +9,7 @@ use crate::base::error::Error;
 use crate::base::files;
 use crate::discover::origins::wheels;
 use crate::evidence::binary::loader::Library;
-use crate::selftest::build::Inputs;
+use crate::selftest::build::{Inputs, TRACING_VARIABLE};
 use crate::selftest::provenance::Provenance;
 use crate::selftest::report::{Outcome, StageResult};
 use crate::selftest::{diagnosis, inspect};
@@ -77,7 +77,7 @@ impl<'a> CMake<'a> {
         let folder = format!("cmake-{package}");
         let cmake = || setup.command(&self.path);
         setup.succeed(cmake().args(["-S", ".", "-B", &folder, "-G", self.generator]).args(options))?;
-        let built = setup.succeed(cmake().args(["--build", &folder]))?;
+        let built = setup.succeed(cmake().args(["--build", &folder]).envs([TRACING_VARIABLE]))?;
 
         let folder = setup.dir.join(folder);
         let program = folder.join("selftest");

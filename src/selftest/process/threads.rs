@@ -18,6 +18,15 @@ pub fn for_each<I: Sync, T: Send>(items: &[I], work: impl Fn(&I) -> T + Sync, mu
     });
 }
 
+/// Does `main`, and returns what `other` gives meanwhile.
+pub fn beside<T: Send>(main: impl FnOnce(), other: impl Fn() -> T + Sync) -> T {
+    thread::scope(|scope| {
+        let thread = Builder::new().spawn_scoped(scope, &other);
+        main();
+        thread.map_or_else(|_| other(), |thread| thread.join().expect("the work does not panic"))
+    })
+}
+
 /// Whether `count` more threads could run at once.
 pub fn have_room_for(count: usize) -> bool {
     // Each thread starts the next, so that all are alive together.

@@ -1,4 +1,5 @@
 // How the selftest's programs talk to rocmenv: one marked line for each fact. transcript.rs reads them.
+#pragma once
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>

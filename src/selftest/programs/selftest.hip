@@ -1,8 +1,7 @@
-// selftest SALT SECONDS: runs a kernel on each device in turn and prints its values, which rocmenv checks.
+// selftest SALT SECONDS: runs two kernels on each device in turn, and prints the first one's values for rocmenv to check.
 #include <hip/hip_runtime.h>
 
 #include <algorithm>
-#include <cmath>
 #include <unistd.h>
 
 #include "report.h"
@@ -23,11 +22,7 @@ __global__ void scramble(unsigned *out, const unsigned *in, unsigned salt, unsig
   if (i < count) out[i] = salted[threadIdx.x] * 0x6d2b79f5u ^ narrow ^ (unsigned)wide ^ (unsigned)(wide >> 32);
 }
 
-// Never launched. Building it takes the host's C++ library and the device's maths library.
-__global__ void maths(float *values) {
-  float x = values[threadIdx.x];
-  values[threadIdx.x] = std::max(std::exp(x), std::sqrt(x));
-}
+#include "ordinary.h"
 
 // Needs a `device` in scope, which is -1 before one is chosen.
 #define CHECK(call)                                                     \
@@ -57,6 +52,16 @@ static bool run_on(int device, unsigned salt) {
   CHECK(hipMemcpy(values, out, sizeof values, hipMemcpyDeviceToHost));
   CHECK(hipFree(in));
   CHECK(hipFree(out));
+
+  Ordinary all = ordinary_input(), *on_device;
+  CHECK(hipMalloc((void **)&on_device, sizeof all));
+  CHECK(hipMemcpy(on_device, &all, sizeof all, hipMemcpyHostToDevice));
+  hipLaunchKernelGGL(ordinary, dim3(1), dim3(THREADS), 0, 0, on_device);
+  CHECK(hipGetLastError());
+  CHECK(hipMemcpy(&all, on_device, sizeof all, hipMemcpyDeviceToHost));
+  CHECK(hipFree(on_device));
+  // Before the values, so that no device has those and was not checked.
+  check_ordinary(all, device);
 
   char text[COUNT * 9 + 1];
   for (unsigned i = 0; i < COUNT; i++) snprintf(text + i * 9, 10, " %08x", values[i]);

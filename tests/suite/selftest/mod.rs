@@ -1,8 +1,10 @@
 //! `rocmenv selftest`, on real stacks.
 
 mod damage;
+mod drain;
 mod faults;
 mod full;
+mod health;
 mod launchers;
 mod limits;
 mod lost;

@@ -33,7 +33,11 @@ fn a_shared_folder_gets_one_build_and_later_runs_compile_nothing_but_check_the_l
     sandbox.bash(&format!("chmod 1777 built; chown {NOBODY} built/*")).ok();
     let run = sandbox.rocmenv(SELFTEST);
     assert_fails(&run, "compile", "it compiled");
-    assert_finds(&run, "stale-build", "it is another user's");
+    assert_finds(&run, "stale-build", "it belongs to another account");
+    let planted = format!("mkdir tmp/planted; cp built/* tmp/planted; chown -R {NOBODY} tmp/planted");
+    let run = sandbox.bash(&format!("{planted}; rocmenv selftest 5.2.3 --prebuilt tmp/planted --json"));
+    assert_fails(&run, "compile", "it compiled");
+    assert_finds(&run, "stale-build", "tmp/planted: it belongs to another account");
     let as_nobody = format!("setpriv --reuid {NOBODY} --regid {NOBODY} --clear-groups rocmenv selftest 5.2.3");
     let run = sandbox.bash(&format!("chmod 755 . cut; {as_nobody} --prebuilt cut --device none --json"));
     assert_fails(&run, "environment", "is damaged, and cannot be replaced");

@@ -2,7 +2,7 @@
 
 use std::fs::{File, Metadata};
 use std::io::{self, ErrorKind, Read};
-use std::os::unix::fs::{FileExt, MetadataExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{Access, StatVfsMountFlags};
@@ -13,6 +13,8 @@ use crate::evidence::binary::ReadError;
 use crate::evidence::binary::elf::Elf;
 
 const TEXT_LIMIT: u64 = 4 << 20;
+/// The largest real file is under 1 MiB.
+const BITCODE_LIMIT: u64 = 64 << 20;
 /// The kernel follows no more than this.
 const LINK_LIMIT: usize = 40;
 const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
@@ -33,7 +35,7 @@ pub enum Format {
 pub enum Content {
     Elf(Box<Elf>),
     Text(String),
-    Bitcode,
+    Bitcode(Vec<u8>),
 }
 
 /// The real path, or for a dangling link, the path at which its chain ends.
@@ -55,7 +57,7 @@ pub fn examine(path: &Path, format: Format) -> Result<Content, Fault> {
         return Err(Fault::Empty);
     }
     let content = match format {
-        Format::Bitcode => bitcode(&file, metadata.len())?,
+        Format::Bitcode => bitcode(&file)?,
         Format::Header => whole_text(&file, header_is_cut)?,
         Format::Perl => whole_text(&file, perl_is_cut)?,
         Format::Library | Format::Program => match Elf::read(path) {
@@ -88,23 +90,18 @@ fn is_private(path: &Path, file: &Metadata) -> bool {
 }
 
 /// After the magic number come blocks, each with its length in words, up to the end of the file.
-fn bitcode(file: &File, size: u64) -> Result<Content, Fault> {
-    let word_at = |offset| {
-        let mut word = [0; 4];
-        match file.read_exact_at(&mut word, offset) {
-            Ok(()) => Ok(word),
-            Err(error) if error.kind() == ErrorKind::UnexpectedEof => Err(Fault::CutShort),
-            Err(error) => Err(fault_of(error)),
-        }
-    };
+fn bitcode(file: &File) -> Result<Content, Fault> {
+    let mut bytes = Vec::new();
+    file.take(BITCODE_LIMIT).read_to_end(&mut bytes).map_err(fault_of)?;
+    let word_at = |offset: usize| bytes.get(offset..).and_then(<[u8]>::first_chunk::<4>).ok_or(Fault::CutShort);
     if word_at(0)? != BITCODE_MAGIC {
         return Err(Fault::Garbled);
     }
     let mut offset = 4;
     for _ in 0..BITCODE_BLOCK_LIMIT {
-        offset += 8 + 4 * u64::from(u32::from_le_bytes(word_at(offset + 4)?));
-        if offset >= size {
-            return if offset == size { Ok(Content::Bitcode) } else { Err(Fault::CutShort) };
+        offset += 8 + 4 * u32::from_le_bytes(*word_at(offset + 4)?) as usize;
+        if offset >= bytes.len() {
+            return if offset == bytes.len() { Ok(Content::Bitcode(bytes)) } else { Err(Fault::CutShort) };
         }
     }
     Err(Fault::Garbled)

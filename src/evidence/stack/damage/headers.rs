@@ -1,4 +1,4 @@
-//! The headers that every HIP build includes.
+//! The headers that ordinary HIP programs include.
 
 use std::path::Path;
 
@@ -7,6 +7,18 @@ use super::{Role, Survey, is_there};
 use crate::stack::Component;
 
 const MAIN: &str = "hip/hip_runtime.h";
+/// Not every release has each, but one that has `amd_detail/amd_NAME` does.
+const OTHERS: [&str; 9] = [
+    "hip_bf16.h",
+    "hip_bfloat16.h",
+    "hip_complex.h",
+    "hip_cooperative_groups.h",
+    "hip_ext.h",
+    "hip_fp16.h",
+    "hip_fp8.h",
+    "hip_math_constants.h",
+    "hiprtc.h",
+];
 
 pub fn survey(survey: &mut Survey) {
     let role = Role::always(Component::HipHeaders, Format::Header);
@@ -22,6 +34,11 @@ pub fn survey(survey: &mut Survey) {
         // The other platform's headers are often left out.
         let is_own = |name: &str| name.starts_with("hip/") && !name.contains("/nv");
         with_includes(survey, &dir, MAIN, &role, is_own);
+        for name in OTHERS {
+            if [name, &format!("amd_detail/amd_{name}")].iter().any(|name| is_there(&dir.join("hip").join(name))) {
+                with_includes(survey, &dir, &format!("hip/{name}"), &role, is_own);
+            }
+        }
     }
 }
 

@@ -19,6 +19,15 @@ pub fn survey(survey: &mut Survey) {
             None => {}
         }
     }
+    // hipRTC lies beside the runtime, and frameworks build their kernels with it.
+    let beside = survey.stack.place(Component::HipRuntime).map(|place| files::children(&place.dir));
+    for path in beside.unwrap_or_default() {
+        if path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("libhiprtc"))
+            && path.extension() != Some("a".as_ref())
+        {
+            survey.require(&path, &Role::sometimes(Component::HipRuntime, Format::Library));
+        }
+    }
 }
 
 /// Programs ask for a library by its soname, and the linker by its unnumbered name.

@@ -3,6 +3,7 @@
 //! A part that was never installed is no damage: a stack may hold only a runtime. A file counts as missing
 //! when another that is there needs it.
 
+mod bitcode;
 mod compiler;
 mod file;
 mod headers;
@@ -41,6 +42,13 @@ pub enum Fault {
     CutShort,
     /// It is not the kind of file that its name promises.
     Garbled,
+    /// Bitcode that another LLVM wrote than the one that wrote most of its folder.
+    OtherRelease {
+        llvm: u32,
+        usual: u32,
+    },
+    /// It has the contents of a file from which it should differ.
+    SameAs(PathBuf),
     Unreadable,
     /// Root can read it, but its mode shuts out the users who can enter its folder.
     Private,
@@ -104,6 +112,10 @@ impl fmt::Display for Damage {
             Fault::Empty => f.write_str("is empty"),
             Fault::CutShort => f.write_str("is cut short"),
             Fault::Garbled => f.write_str("holds something other than it should"),
+            Fault::OtherRelease { llvm, usual } => {
+                write!(f, "is another release's: LLVM {llvm} wrote it, and LLVM {usual} the files beside it")
+            }
+            Fault::SameAs(twin) => write!(f, "is the same as {}", self.nearby(twin).display()),
             Fault::Unreadable => f.write_str("is unreadable"),
             Fault::Private => f.write_str("is unreadable to all but its owner"),
             Fault::NotExecutable => f.write_str("is not executable"),

@@ -5,7 +5,7 @@ import json
 
 from world import World
 
-STACK = """bin/hipcc bin/rocminfo include/hip/hip_runtime.h lib/libamdhip64.so lib/libhsa-runtime64.so
+STACK = """bin/hipcc bin/hipconfig bin/rocminfo include/hip/hip_runtime.h lib/libamdhip64.so lib/libhsa-runtime64.so
 lib/libamd_comgr.so lib/libamdocl64.so lib/librocprofiler-sdk-roctx.so lib/llvm/bin/clang++ amdgcn/bitcode/ocml.bc
 lib/pkgconfig/hip.pc share/man/man1/hipcc.1""".split()
 
@@ -14,7 +14,7 @@ SPACK_STACK = {
     "comgr": ["lib/libamd_comgr.so"],
     "hsa-rocr-dev": ["lib/libhsa-runtime64.so"],
     "rocminfo": ["bin/rocminfo"],
-    "hip": ["bin/hipcc", "include/hip/hip_runtime.h", "lib/libamdhip64.so"],
+    "hip": ["bin/hipcc", "bin/hipconfig", "include/hip/hip_runtime.h", "lib/libamdhip64.so"],
 }
 SPACK_LIBRARIES = ["rocblas", "rocfft", "rocsparse", "rocsolver", "rocrand", "hipblas", "rccl", "miopen-hip"]
 SPACK_RELEASES = 10

@@ -1,21 +1,15 @@
 # shellcheck shell=sh disable=SC2154
-# HIPCXX has two kinds of reader. CMake wants clang, and refuses hipcc. Makefiles say `HIPCXX ?= hipcc`, and
-# count on what hipcc adds. So this is clang to CMake and to questions about clang, and hipcc to any other caller.
+# The compiler of a stack with no hipcc: clang, with the targets and the runtime that hipcc would add.
 
 builds_hip=false links=true has_target=false
 for argument; do
   case $argument in
-    -print-* | --print-* | -dump*) hipcc='' links=false ;;
-    *CMakeFiles/* | *CMakeHIP*) hipcc='' ;;
-  esac
-  case $argument in
     hip | -xhip | *.hip | --hip-link) builds_hip=true ;;
-    -c | -S | -E | -M | -MM | -fsyntax-only | --*-device-only | --version) links=false ;;
+    -c | -S | -E | -M | -MM | -fsyntax-only | --*-device-only | --version | -print-* | --print-* | -dump*) links=false ;;
     # A response file may name targets too.
     --offload-arch=* | --cuda-gpu-arch=* | @*) has_target=true ;;
   esac
 done
-[ -z "$hipcc" ] || exec "$hipcc" "$@"
 
 # Without a target, clang silently builds for gfx906.
 if $builds_hip && ! $has_target; then

@@ -48,6 +48,13 @@ pub fn warn_all<'a>(messages: impl IntoIterator<Item = &'a String>) {
     }
 }
 
+/// Says what rocmenv has done that the user might not expect.
+pub fn note_all(messages: &[String]) {
+    for message in messages {
+        progress(&format!("rocmenv: {}", plain(message)));
+    }
+}
+
 pub fn hint(message: &str) {
     progress(&format!("{} {}", paint(HINT, "hint:"), plain(message)));
 }

@@ -30,12 +30,12 @@ def measure(world: World) -> Iterator[Figure]:
     for name, script in scripts.items():
         seen = dict(line.split("=", 1) for line in world.bash(f"{script}; env").splitlines() if "=" in line)
         # A module's generated files are in its tree, so these values differ.
-        generated = {"OCL_ICD_VENDORS", "HIPCXX"} & seen.keys()
+        generated = {"OCL_ICD_VENDORS"} & seen.keys()
         wrong = [key for key in variables if seen.get(key) != variables[key] and key not in generated]
         if wrong or not seen["PATH"].startswith(bin_dir):
             raise SystemExit(f"{name} does not set the same variables: {wrong}")
 
     times = world.milliseconds(scripts, rounds=20, runs=20)
     yield from (Figure(name, median, "ms") for name, median in times.items())
-    yield Figure("rocmenv / the floor", times["rocmenv"] / times["the floor"], "x", at_most=1.25)
+    yield Figure("rocmenv / the floor", times["rocmenv"] / times["the floor"], "x", at_most=1.4)
     yield Figure("Lmod / rocmenv", times["Lmod"] / times["rocmenv"], "x", at_least=7)

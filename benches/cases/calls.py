@@ -18,6 +18,6 @@ def measure(world: World) -> Iterator[Figure]:
         trace = [(name, arguments.replace(f"AT_FDCWD<{world.root}>", "")) for name, arguments in trace]
         processes = sum(name.startswith(("clone", "fork", "vfork", "execve")) for name, _ in trace)
         counts[count] = sum(bool(re.search(r'["<]/(?!proc/|dev/)', arguments)) and name != "write" for name, arguments in trace)
-    yield Figure("file-system calls with 30 stacks", counts[30], "", at_most=150)
+    yield Figure("file-system calls with 30 stacks", counts[30], "", at_most=149)
     yield Figure("for each further stack, at 300", (counts[300] - counts[30]) / 270, "", at_most=3)
     yield Figure("processes started", processes, "", at_most=0)

@@ -82,7 +82,7 @@ pub const VARIABLES: &[Entry] = {
         entry("HIP_RUNTIME", Word, Build, "hipcc, hipconfig").among(Group::Overrides),
         search_path("PATH", Some((Hipcc, "hipcc")), Both, "Shells, CMake"),
         search_path("LD_LIBRARY_PATH", None, Run, "The loader"),
-        entry("LD_PRELOAD", Content::Paths { finds: None }, Run, "The loader"),
+        search_path("LD_PRELOAD", None, Run, "The loader"),
         search_path("CPATH", Some((HipHeaders, HEADER)), Build, "Compilers"),
         search_path("CPLUS_INCLUDE_PATH", Some((HipHeaders, HEADER)), Build, "C++ and HIP compilers"),
         search_path("C_INCLUDE_PATH", Some((HipHeaders, HEADER)), Build, "C compilers"),
@@ -90,6 +90,11 @@ pub const VARIABLES: &[Entry] = {
         search_path("LD_RUN_PATH", Some((HipRuntime, RUNTIME)), Build, "GNU ld"),
         search_path("COMPILER_PATH", Some((Clang, "lld")), Build, "Compilers, for their linker and other tools"),
         search_path("CMAKE_PREFIX_PATH", Some((HipHeaders, PACKAGE)), Build, "CMake"),
+        search_path("CMAKE_MODULE_PATH", None, Build, "CMake projects that look for FindHIP"),
+        search_path("CMAKE_INCLUDE_PATH", None, Build, "CMake"),
+        search_path("CMAKE_LIBRARY_PATH", None, Build, "CMake"),
+        search_path("CMAKE_PROGRAM_PATH", None, Build, "CMake"),
+        search_path("PYTHONPATH", None, Run, "Python"),
         search_path("PKG_CONFIG_PATH", None, Build, "pkg-config"),
         search_path("MANPATH", None, Run, "man"),
         search_path("OCL_ICD_VENDORS", None, Run, "OpenCL's loaders"),
@@ -101,10 +106,13 @@ pub const VARIABLES: &[Entry] = {
         entry("CPPFLAGS", Flags, Build, "Build systems").among(Group::Flags),
         entry("CFLAGS", Flags, Build, "Build systems").among(Group::Flags),
         entry("CXXFLAGS", Flags, Build, "Build systems").among(Group::Flags),
+        entry("FFLAGS", Flags, Build, "Build systems").among(Group::Flags),
+        entry("FCFLAGS", Flags, Build, "Build systems").among(Group::Flags),
+        entry("F90FLAGS", Flags, Build, "Build systems").among(Group::Flags),
         entry("LDFLAGS", Flags, Build, "Build systems").among(Group::Flags),
         entry("LDLIBS", Flags, Build, "make").among(Group::Flags),
         entry("LIBS", Flags, Build, "Autoconf").among(Group::Flags),
-        entry("HCC_AMDGPU_TARGET", Targets(","), Build, "hipcc, HIPCXX, CuPy"),
+        entry("HCC_AMDGPU_TARGET", Targets(","), Build, "hipcc, CuPy"),
         entry("PYTORCH_ROCM_ARCH", Targets(";"), Build, "PyTorch and its extensions"),
     ]
 };
@@ -112,8 +120,31 @@ pub const VARIABLES: &[Entry] = {
 /// The flags that reach the clang that hipcc starts, the weakest first.
 pub const CLANG_FLAGS: [&str; 2] = ["HIPCC_COMPILE_FLAGS_APPEND", "CCC_OVERRIDE_OPTIONS"];
 
-/// The compilers that build systems take. They are the user's, so activation leaves them.
-pub const COMPILERS: [&str; 4] = ["CC", "CXX", "FC", "HIPCC"];
+/// The compilers and their tools that build systems and MPI's wrappers take. Activation changes one only if it is
+/// another stack's.
+pub const COMPILERS: [&str; 21] = [
+    "CC",
+    "CXX",
+    "FC",
+    "F77",
+    "F90",
+    "HIPCC",
+    "HIPFC",
+    "AR",
+    "RANLIB",
+    "LD",
+    "OMPI_CC",
+    "OMPI_CXX",
+    "OMPI_FC",
+    "MPICH_CC",
+    "MPICH_CXX",
+    "MPICH_FC",
+    "MPICH_F77",
+    "MPICH_F90",
+    "I_MPI_CC",
+    "I_MPI_CXX",
+    "I_MPI_FC",
+];
 
 /// Where clang and comgr make temporary files. LLVM takes the first that is set.
 pub const TEMPORARY_FOLDERS: [&str; 4] = ["TMPDIR", "TMP", "TEMP", "TEMPDIR"];

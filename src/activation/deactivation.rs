@@ -75,7 +75,7 @@ fn take_out(root: Option<&Path>, transition: &Transition) -> Result<Changes> {
     }
     let is_shared = |root: &&Path| root.parent().is_none() || *root == Path::new(SYSTEM);
     let root = root.filter(|root| !is_shared(root) && transition.base.path("CONDA_PREFIX") != Some(root));
-    let is_stacks = |path: &Path| root.is_some_and(|root| path.starts_with(root)) || generated::contains(path);
+    let is_stacks = |path: &Path| root.is_some_and(|root| path.starts_with(root)) || generated::is_ours(path, None);
     let mut changes = transition.activate(&plan, &is_stacks)?;
     changes.remove(STATE_VARIABLE);
     Ok(changes)

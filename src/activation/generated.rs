@@ -12,10 +12,10 @@ use std::path::{Path, PathBuf};
 
 use crate::base::digest;
 use crate::base::error::{Error, Result};
-use crate::base::files;
+use crate::base::{files, trust};
 
 /// How the names of generated folders start.
-pub const LABELS: [&str; 5] = ["file", "gcc", "opencl", "hipcxx", "clang"];
+pub const LABELS: [&str; 6] = ["file", "gcc", "opencl", "hipcxx", "clang", "targets"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct GeneratedFolder {
@@ -40,9 +40,19 @@ impl GeneratedFolder {
         Self { path: base.join(format!("{label}-{digest}")), entries }
     }
 
-    /// Purges of scratch file systems take files and leave their folders.
+    /// Whether this user or root has written it, and no purge has taken or cut a file since. A short text is known by
+    /// its size, which takes one call and not three.
     pub fn is_whole(&self) -> bool {
-        self.entries.iter().all(|(name, content)| content.is_at(&self.path.join(name)))
+        self.entries.iter().all(|(name, content)| {
+            let path = self.path.join(name);
+            path.symlink_metadata().is_ok_and(|found| {
+                trust::is_ours(&found)
+                    && match content {
+                        Content::Text(text) => found.is_file() && found.len() == text.len() as u64,
+                        Content::Program(_) | Content::Link(_) => content.is_at(&path),
+                    }
+            })
+        })
     }
 
     /// Writes what is missing or damaged.
@@ -98,11 +108,22 @@ impl Content {
     }
 }
 
-/// Whether `path` is a generated folder or a file in one. Each was made for one stack.
+/// Whether `path` is named as a generated folder or a file in one. Each was made for one stack.
 pub fn contains(path: &Path) -> bool {
+    folder_around(path).is_some()
+}
+
+/// As [`contains`], and it also lies where rocmenv writes: in `support_dir`, a user's own folder or a module tree's.
+pub fn is_ours(path: &Path, support_dir: Option<&Path>) -> bool {
+    folder_around(path).and_then(Path::parent).is_some_and(|parent| {
+        Some(parent) == support_dir || parent.ends_with("rocmenv") || parent.iter().any(|name| name == ".rocmenv")
+    })
+}
+
+fn folder_around(path: &Path) -> Option<&Path> {
     let is_generated = |name: &OsStr| {
         let parts = name.to_str().and_then(|name| name.split_once('-'));
         parts.is_some_and(|(label, digest)| LABELS.contains(&label) && digest::is_one(digest))
     };
-    path.iter().rev().take(3).any(is_generated)
+    path.ancestors().take(3).find(|folder| folder.file_name().is_some_and(is_generated))
 }

@@ -1,45 +1,119 @@
 //! What in a shell belongs to a stack other than the one being activated.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use super::catalogue::{self, Content};
 use super::plan::{Action, PathList, Plan, Step};
-use super::{catalogue, generated};
-use crate::base::env::Env;
-use crate::base::files;
-use crate::discover::{Inventory, Owners};
+use super::{current, generated};
+use crate::base::env::{Env, join};
+use crate::base::text::listed;
+use crate::base::{files, flags};
+use crate::discover::{self, Inventory, Owners};
+use crate::settings::Settings;
 use crate::stack::Stack;
 use crate::stack::version::Version;
 
+/// How the names of the programs in ROCm's own `bin` start.
+const ROCM_PROGRAMS: [&str; 16] = [
+    ".", "amd", "aomp", "clang", "clinfo", "flang", "hip", "hsa", "ld.lld", "lld", "migraphx", "miopen", "offload-",
+    "rdc", "roc", "rvs",
+];
+
 pub struct Leftovers<'a> {
     pub owners: Owners<'a>,
+    pub inventory: &'a Inventory,
+    pub stack: &'a Stack,
     /// The shell was set up for a stack that is gone, or for the host's and is now inside an image.
     pub are_from_elsewhere: bool,
-    /// The highest missing folder above the shell's ROCM_PATH. In an image, that is where the host keeps software.
-    gone: Option<PathBuf>,
+    env: &'a Env,
+    support_dir: Option<&'a Path>,
 }
 
 impl<'a> Leftovers<'a> {
     /// `env` holds no activation.
-    pub fn new(inventory: &'a Inventory, stack: &'a Stack, env: &Env) -> Self {
+    pub fn new(inventory: &'a Inventory, stack: &'a Stack, env: &'a Env, settings: &'a Settings) -> Self {
         let root = env.path("ROCM_PATH").filter(|root| root.is_absolute() && *root != stack.root);
-        let gone = root.and_then(|root| root.ancestors().take_while(|folder| is_missing(folder)).last());
-        let is_in_image = env.path("APPTAINER_CONTAINER").or(env.path("SINGULARITY_CONTAINER")).is_some();
         Self {
             owners: Owners::new(inventory, Some(stack), env),
-            are_from_elsewhere: gone.is_some() || (is_in_image && root.is_some()),
-            gone: gone.map(Path::to_owned),
+            are_from_elsewhere: root.is_some_and(|root| current::is_in_image(env) || is_missing(root)),
+            support_dir: settings.support_dir.as_deref(),
+            inventory,
+            stack,
+            env,
         }
     }
 
     /// `entry` is from a search path or a flag.
     pub fn include(&self, entry: &Path) -> bool {
-        self.owners.is_foreign(entry) || generated::contains(entry) || self.stayed_elsewhere(entry)
+        self.other_root(entry).is_some() || generated::is_ours(entry, self.support_dir) || self.stayed_elsewhere(entry)
     }
 
-    /// Adds the variables that only describe a stack. They are left alone on its own machine, where Cray's wrappers
-    /// cannot do without them.
-    pub fn add_to(&self, plan: &mut Plan, env: &Env) {
-        for name in env.iter().filter_map(|(name, _)| name.to_str()).filter(|_| self.are_from_elsewhere) {
+    /// The prefix of the other stack that `entry` lies in. A missing `rocm-6.2` is a removed stack only where stacks
+    /// are kept: anywhere else it may be a folder that the user's build has yet to make.
+    pub fn other_root(&self, entry: &Path) -> Option<PathBuf> {
+        self.owners.other_root(entry).filter(|root| {
+            let usual = ["/opt", "/opt/rocm"].map(Path::new).into_iter();
+            let mut places = usual.chain(self.inventory.searched.iter().map(PathBuf::as_path));
+            discover::named_roots(self.env).any(|named| named == root)
+                || places.any(|place| root == place || root.parent() == Some(place))
+                || !is_missing(root)
+        })
+    }
+
+    /// Adds the steps that only this shell needs.
+    pub fn add_to(&self, plan: &mut Plan) {
+        if self.are_from_elsewhere {
+            self.drop_descriptions(plan);
+        }
+        // The loader splits this list at spaces too.
+        let preloaded = self.env.get("LD_PRELOAD");
+        let (words, step) = (flags::words(preloaded), plan.steps.get_mut("LD_PRELOAD"));
+        if let Some(step) = step.filter(|step| words.len() > 1 && !step.action.writes()) {
+            let all = Vec::from_iter(words.iter().flat_map(std::env::split_paths));
+            let kept = Vec::from_iter(all.iter().filter(|library| !self.include(library)));
+            step.action = match preloaded {
+                _ if kept.is_empty() => Action::Unset,
+                Some(unchanged) if kept.len() == all.len() => Action::Set(unchanged.into()),
+                _ => Action::Set(join(&kept, " ")),
+            };
+        }
+    }
+
+    /// One line for each other stack whose folders have left the search paths and took other software with them.
+    pub fn lost_software(&self, after: &Env) -> Vec<String> {
+        let mut removed: BTreeMap<PathBuf, BTreeSet<&Path>> = BTreeMap::new();
+        for list in catalogue::VARIABLES.iter().filter(|entry| matches!(entry.content, Content::Paths { .. })) {
+            let kept = BTreeSet::from_iter(after.paths(list.name));
+            for entry in self.env.paths(list.name).filter(|entry| !kept.contains(entry)) {
+                self.other_root(entry).map(|root| removed.entry(root).or_default().insert(entry));
+            }
+        }
+        let line = |(root, entries): (PathBuf, BTreeSet<&Path>)| {
+            let on_path = entries.iter().filter(|entry| entry.ends_with("bin")).map(|entry| entry.to_path_buf());
+            let folders = BTreeSet::from_iter(on_path.chain([root.join("bin")]));
+            let programs = BTreeSet::from_iter(folders.iter().flat_map(|folder| self.other_programs(folder)));
+            let (entries, root) = (listed(entries.iter().map(|entry| entry.display())), root.display());
+            (!programs.is_empty())
+                .then(|| format!("took out {entries}: {root} holds another ROCm, and also {}", listed(&programs)))
+        };
+        removed.into_iter().filter_map(line).collect()
+    }
+
+    /// Those in `folder` that are not ROCm's or LLVM's, and that the new stack does not have either.
+    fn other_programs(&self, folder: &Path) -> Vec<String> {
+        let mut names = Vec::from_iter(files::names(folder).iter().map(|name| name.display().to_string()));
+        let is_llvm = names.iter().any(|name| name == "llvm-ar");
+        let is_rocms = |name: &String| ROCM_PROGRAMS.iter().any(|start| name.to_lowercase().starts_with(start));
+        let is_replaced =
+            |name: &String| self.stack.layout.is_dedicated() && self.stack.root.join("bin").join(name).exists();
+        names.retain(|name| !is_llvm && !is_rocms(name) && !is_replaced(name));
+        names
+    }
+
+    /// These are left alone on the stack's own machine, where Cray's wrappers cannot do without them.
+    fn drop_descriptions(&self, plan: &mut Plan) {
+        for name in self.env.iter().filter_map(|(name, _)| name.to_str()) {
             let action = if catalogue::DESCRIPTIONS.iter().any(|start| name.starts_with(start)) {
                 Action::Unset
             } else if catalogue::CRAY_PRODUCT_LISTS.contains(&name) {
@@ -55,6 +129,7 @@ impl<'a> Leftovers<'a> {
         }
     }
 
+    /// What the host's activation or module added, and leads nowhere here.
     fn stayed_elsewhere(&self, entry: &Path) -> bool {
         if !self.are_from_elsewhere {
             return false;
@@ -63,9 +138,7 @@ impl<'a> Leftovers<'a> {
             word == "CRAY_ROCM" || word.strip_prefix("rocm-").is_some_and(|rest| rest.parse::<Version>().is_ok())
         });
         let is_gcc = entry.ancestors().nth(2).is_some_and(|folder| folder.ends_with("gcc"));
-        is_cray_product
-            || self.gone.as_ref().is_some_and(|gone| entry.starts_with(gone))
-            || (is_gcc && is_missing(entry))
+        is_cray_product || ((is_gcc || generated::contains(entry)) && is_missing(entry))
     }
 }
 

@@ -7,6 +7,7 @@ use crate::base::env::Env;
 use crate::base::files;
 use crate::discover::folder::{Child, Folder};
 use crate::discover::python::{DEBIANS_OWN, Installation};
+use crate::stack::Stack;
 
 /// The profile that keeps the stack from a bundled runtime.
 pub const NO_LIBRARY_PATH: &str = "no-ld-library-path";
@@ -38,12 +39,24 @@ pub fn bundled_runtime(env: &Env) -> Option<PathBuf> {
 }
 
 /// Python takes a package from the first of `sites` that has it. Debian's own packages bundle no libraries.
-pub fn bundled_in(sites: Vec<PathBuf>) -> Option<PathBuf> {
+fn bundled_in(sites: Vec<PathBuf>) -> Option<PathBuf> {
     let mut seen = HashSet::new();
     let sites = sites.iter().filter(|site| *site != Path::new(DEBIANS_OWN)).filter_map(|site| Folder::list(site).ok());
     let packages = sites.flat_map(|site| Vec::from_iter(site.children()));
     let mut folders = packages.filter(|package| seen.insert(package.name.clone())).filter_map(libraries_of);
     folders.find(|folder| holds_rocm(folder))
+}
+
+/// Whether `program` is named by its path in a virtual environment, which need not be active, that bundles a runtime.
+pub fn is_bundled_with(program: &Path, stack: &Stack, env: &Env) -> bool {
+    let is_in_venv = program.ancestors().nth(2).is_some_and(|prefix| prefix.join("pyvenv.cfg").exists());
+    let bundle = || bundled_in(Installation::of_program(&std::path::absolute(program).ok()?)?.sites(env));
+    is_in_venv && bundle().is_some_and(|bundle| is_apart_from(stack, &bundle))
+}
+
+/// AMD's wheels may be the very stack that is activated.
+pub fn is_apart_from(stack: &Stack, bundle: &Path) -> bool {
+    !stack.contains(bundle.canonicalize().as_deref().unwrap_or(bundle))
 }
 
 fn libraries_of(package: Child) -> Option<PathBuf> {

@@ -86,6 +86,14 @@ impl Env {
         env
     }
 
+    /// What turns this environment into `other`.
+    pub fn changes_to(&self, other: &Self) -> Changes {
+        let differing = self.0.keys().chain(other.0.keys()).filter(|name| self.0.get(*name) != other.0.get(*name));
+        differing
+            .filter_map(|name| Some((name.to_str()?.to_owned().try_into().ok()?, other.0.get(name).cloned())))
+            .collect()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (&OsString, &OsString)> {
         self.0.iter()
     }

@@ -4,6 +4,7 @@ pub mod child;
 pub mod digest;
 pub mod env;
 pub mod error;
+pub mod escaped;
 pub mod files;
 pub mod flags;
 pub mod host;

@@ -13,7 +13,7 @@ Examples:
   rocmenv exec 6.2 -- hipcc --offload-arch=gfx90a hello.hip
   rocmenv exec 6.2 --emulate -- ctest")]
 pub struct Exec {
-    #[arg(help = format!("{ABOUT_STACK} [default: as `activate` chooses]"))]
+    #[arg(help = format!("{ABOUT_STACK} [default: the shell's, unless a pin asks for another; else as `activate` chooses]"))]
     pub stack: Option<OsString>,
     #[command(flatten)]
     pub options: PlanOptions,

@@ -49,6 +49,9 @@ pub enum Command {
     /// Print the shell code that undoes the activation
     #[command(after_help = "Example:\n  eval \"$(rocmenv deactivate)\"")]
     Deactivate(Output),
+    /// Write `.rocm-version`, which gives this folder's project its stack and options
+    #[command(after_help = "Example:\n  rocmenv pin 6.2 --arch gfx90a --gcc 12")]
+    Pin(Pin),
     /// Run one command under a stack, on an emulated GPU if you wish
     Exec(Exec),
     /// Compile, inspect and run a HIP program, on an emulated GPU if the node has none
@@ -70,6 +73,9 @@ pub enum Command {
         /// bash, zsh, fish, sh, ksh, tcsh or nu; or direnv, for `use rocm`
         #[arg(value_name = "SHELL", value_parser = parse_init)]
         target: InitTarget,
+        /// Also activate a project's pinned stack on entering its folder, and undo that on leaving
+        #[arg(long)]
+        auto: bool,
     },
     /// Print the completion script without the wrapper, to save in a shell's completion folder
     #[command(after_help = "Example:\n  rocmenv completions zsh > ~/.zfunc/_rocmenv")]
@@ -91,6 +97,12 @@ pub enum Command {
         #[arg(long)]
         line: bool,
         words: Vec<OsString>,
+    },
+    /// Print the code that gives the shell its folder's stack, for the hooks of `init --auto`
+    #[command(hide = true)]
+    Follow {
+        #[arg(long)]
+        shell: Shell,
     },
     /// Print what tcsh's alias should evaluate: tcsh has no functions
     #[command(hide = true)]
@@ -116,6 +128,17 @@ pub struct Show {
     /// Print JSON
     #[arg(long)]
     pub json: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Pin {
+    /// A version such as 6.2, a range such as '>=6.2', an id from `list`, or an alias [default: the active stack]
+    pub stack: Option<OsString>,
+    #[command(flatten)]
+    pub options: PlanOptions,
+    /// Drop the options that are not given here, which the file would otherwise keep
+    #[arg(long)]
+    pub reset: bool,
 }
 
 #[derive(Debug, Default, Args)]

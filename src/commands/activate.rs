@@ -2,8 +2,8 @@
 
 use clap::ValueEnum;
 
-use crate::activation::Activation;
 use crate::activation::deactivation::Deactivation;
+use crate::activation::{self, Activation, venv};
 use crate::base::env::Changes;
 use crate::base::error::{Error, Result, Status};
 use crate::base::host::Host;
@@ -18,13 +18,14 @@ pub fn activate(args: &Activate, host: &Host) -> Result<Status> {
     let settings = Settings::load(host)?;
     let selection = select::choose(args.stack.as_deref(), host, &settings)?;
     refuse_terminal(&args.output, host)?;
-    let activation = Activation::new(&selection, &(&args.options).into(), host, &settings)?;
+    let activation = Activation::for_user(&selection, &(&args.options).into(), host, &settings)?;
     let text = match args.output.format() {
         // The image has an environment of its own, so this shell's entries are of no use there.
         Format::Apptainer => apptainer::file(&activation.plan)?,
         _ => render(&activation.changes, &args.output, host)?,
     };
-    print(&text, &activation.warnings)
+    ui::note_all(&activation.notes);
+    print(&text, &[activation::about_modules(&host.env, settings.modules.name()), activation.warnings].concat())
 }
 
 pub fn deactivate(output: &Output, host: &Host) -> Result<Status> {
@@ -51,9 +52,15 @@ pub fn print_failure(host: &Host) {
     }
 }
 
+/// The code that makes `changes` in the calling shell.
+pub fn code(changes: &Changes, shell: Shell, host: &Host) -> Result<Vec<u8>> {
+    let saved_path = venv::path_to_return_to(&host.env, changes).map(|path| shell.render_saved_path(&path));
+    Ok([saved_path.transpose()?.unwrap_or_default(), shell.render(changes)?].concat())
+}
+
 fn render(changes: &Changes, output: &Output, host: &Host) -> Result<Vec<u8>> {
     match output.format() {
-        Format::Shell => output.shell.unwrap_or_else(|| calling_shell(host)).render(changes),
+        Format::Shell => code(changes, output.shell.unwrap_or_else(|| calling_shell(host)), host),
         Format::Json => data::json(changes),
         Format::Env => {
             let unset: Vec<&str> = changes.iter().filter(|(_, v)| v.is_none()).map(|(name, _)| name.as_str()).collect();

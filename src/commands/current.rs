@@ -6,7 +6,7 @@ use crate::base::error::{Result, Status};
 use crate::base::host::Host;
 use crate::base::text::listed;
 use crate::cli::{Command, PlanOptions};
-use crate::settings::Settings;
+use crate::settings::{Options, Settings};
 use crate::shell::detect::calling_shell;
 use crate::ui;
 
@@ -28,6 +28,7 @@ pub fn spell_out(command: &mut Command, host: &Host) -> Result<()> {
         Command::Show(args) => (&mut args.stack, &mut args.options),
         Command::Activate(args) => (&mut args.stack, &mut args.options),
         Command::Exec(args) => (&mut args.stack, &mut args.options),
+        Command::Pin(args) => (&mut args.stack, &mut args.options),
         Command::Selftest(args) => (&mut args.stack, &mut args.options),
         Command::Modulefile(args) => (&mut args.stack, &mut args.options),
         Command::Doctor(args) => (&mut args.stack, &mut args.options),
@@ -43,11 +44,7 @@ pub fn spell_out(command: &mut Command, host: &Host) -> Result<()> {
     }
     let (name, active) = current::as_arguments(host, &settings)?;
     *stack = Some(name);
-    options.profile.retain(|profile| !active.profiles.contains(profile));
-    options.profile.splice(..0, active.profiles);
-    options.gcc = options.gcc.take().or(active.gcc);
-    if options.arch.is_empty() {
-        options.arch = active.arch;
-    }
+    let Options { profiles, arch, gcc } = Options::from(&*options).over(&active);
+    *options = PlanOptions { profile: profiles, arch, gcc };
     Ok(())
 }

@@ -3,34 +3,47 @@
 mod command;
 
 use std::ffi::OsStr;
+use std::path::Path;
 
-use crate::activation::undo::State;
-use crate::activation::{Activation, current};
+use crate::activation::{Activation, current, wheels};
 use crate::base::error::{Error, Result, Status};
 use crate::base::host::Host;
 use crate::cli::Exec;
 use crate::emulation;
-use crate::settings::Settings;
+use crate::settings::{Options, Settings};
 use crate::ui;
 
 pub fn run(args: &Exec, host: &Host) -> Result<Status> {
     let settings = Settings::load(host)?;
-    let selection = current::choose_for_command(args.stack.as_deref(), host, &settings).map_err(|error| {
-        // `--emulate gfx942` reads as a stack's name.
-        match args.stack.as_deref().and_then(OsStr::to_str).filter(|name| name.starts_with("gfx")) {
-            Some(target) if args.emulate.is_some() => error.hint(format!("write --emulate={target}, with the `=`")),
-            _ => error,
-        }
-    })?;
-    let options = (&args.options).into();
-    let activation = Activation::new(&selection, &options, host, &settings)?;
-    ui::warn_all(&activation.warnings);
+    let mut notes = Vec::new();
+    let selection =
+        current::choose_for_command(args.stack.as_deref(), host, &settings, &mut notes).map_err(|error| {
+            // `--emulate gfx942` reads as a stack's name.
+            match args.stack.as_deref().and_then(OsStr::to_str).filter(|name| name.starts_with("gfx")) {
+                Some(target) if args.emulate.is_some() => error.hint(format!("write --emulate={target}, with the `=`")),
+                _ => error,
+            }
+        })?;
+    ui::note_all(&notes);
+    let mut typed = Options::from(&args.options);
+    if wheels::is_bundled_with(Path::new(&args.command[0]), &selection.stack, &host.env) {
+        typed.profiles.insert(0, wheels::NO_LIBRARY_PATH.to_owned());
+    }
+    let (stack, options) = (&selection.stack, selection.options(&typed));
+    // A module has files and profiles of the site's, which an activation could not repeat.
+    let env = if selection.is_as_it_stands && current::has_our_module(&host.env) && options == selection.inherited {
+        host.env.clone()
+    } else {
+        let activation = Activation::for_user(&selection, &typed, host, &settings)?;
+        ui::note_all(&activation.notes);
+        ui::warn_all(&activation.warnings);
+        host.env.with(&activation.changes)
+    };
 
-    let (stack, env) = (&selection.stack, host.env.with(&activation.changes));
     let Some(named) = args.emulate else {
         return Err(command::replace_rocmenv(&args.command, stack, &env));
     };
-    let activated = State::of(&host.env).active().map(|undo| undo.options.arch).unwrap_or_default();
+    let activated = current::options(&host.env, &settings).arch;
     let targets = options.arch.iter().chain(&activated).chain(settings.arch_for(stack));
     let gpu = named.unwrap_or_else(|| emulation::gpu_for(targets));
     if !gpu.is_known_to(&stack.version) {

@@ -8,11 +8,20 @@ use crate::cli::InitTarget;
 use crate::shell::{Shell, wrapper};
 use crate::ui;
 
-pub fn init(target: InitTarget, host: &Host) -> Result<Status> {
-    ui::data(&match target {
-        InitTarget::Shell(shell) => wrapper::for_shell(shell, host.program())?,
-        InitTarget::Direnv => wrapper::for_direnv(host.program()),
-    })?;
+pub fn init(target: InitTarget, auto: bool, host: &Host) -> Result<Status> {
+    let (mut code, following) = match target {
+        InitTarget::Shell(shell) => {
+            (wrapper::for_shell(shell, host.program())?, wrapper::following(shell, host.program()))
+        }
+        InitTarget::Direnv => (wrapper::for_direnv(host.program()), None),
+    };
+    if auto {
+        code.extend(following.ok_or_else(|| {
+            Error::usage("--auto works in bash, zsh and fish")
+                .hint("elsewhere, a plain `rocmenv activate` takes the pin")
+        })?);
+    }
+    ui::data(&code)?;
     Ok(Status::Success)
 }
 

@@ -6,10 +6,12 @@ mod current;
 mod doctor;
 mod exec;
 mod export;
+mod follow;
 mod init;
 mod list;
 mod man;
 mod modulefile;
+mod pin;
 mod selftest;
 mod show;
 
@@ -50,7 +52,9 @@ fn dispatch(mut command: Command, host: &Host) -> Result<Status> {
         Command::Export(args) => export::run(&args, host),
         Command::Doctor(args) => doctor::run(&args, host),
         Command::Current => current::run(host),
-        Command::Init { target } => init::init(target, host),
+        Command::Pin(args) => pin::run(&args, host),
+        Command::Init { target, auto } => init::init(target, auto, host),
+        Command::Follow { shell } => follow::run(shell, host),
         Command::Completions { shell } => init::completions(shell),
         Command::Man { dir } => man::run(&dir),
         Command::Complete { line, words } => complete::run(line, &words, host),

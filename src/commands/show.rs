@@ -14,7 +14,7 @@ use crate::base::error::{Result, Status};
 use crate::base::host::Host;
 use crate::base::json;
 use crate::cli::Show;
-use crate::discover::select::Selection;
+use crate::discover::select::{ChosenBy, Selection};
 use crate::evidence::gpu::tables::{Needed, Tables};
 use crate::evidence::stack::libraries::{self, Library};
 use crate::evidence::stack::{damage, versions};
@@ -44,6 +44,7 @@ struct Part<'a> {
 struct Details<'a> {
     #[serde(flatten)]
     summary: Summary<'a>,
+    chosen_by: &'a str,
     layout: Layout,
     components: BTreeMap<Component, Part<'a>>,
     targets: Vec<Target>,
@@ -53,9 +54,10 @@ struct Details<'a> {
 
 pub fn run(args: &Show, host: &Host) -> Result<Status> {
     let settings = Settings::load(host)?;
-    let Selection { stack, inventory, .. } = current::choose_or_current(args.stack.as_deref(), host, &settings)?;
+    let selection = current::choose_or_current(args.stack.as_deref(), host, &settings)?;
+    let options = selection.options(&(&args.options).into());
+    let Selection { stack, inventory, chosen_by, .. } = selection;
     ui::warn_all(&inventory.warnings);
-    let options = (&args.options).into();
     let planner = Planner::for_shell(&stack, &options, &settings, &host.env)?;
     let plan = planner.plan(activation::support_dir(host, &settings).as_deref(), host.env.path("OCL_ICD_VENDORS"));
     ui::warn_all(&activation::about_the_stack(&stack, planner.arch));
@@ -75,6 +77,13 @@ pub fn run(args: &Show, host: &Host) -> Result<Status> {
         });
         ui::data(&json::document(&Details {
             summary: Summary::of(&stack),
+            chosen_by: match &chosen_by {
+                ChosenBy::Argument => "argument",
+                ChosenBy::Pin(file) => json::text("the pin's path", file.as_ref())?,
+                ChosenBy::Shell => "shell",
+                ChosenBy::Default => "default",
+                ChosenBy::Newest => "newest",
+            },
             layout: stack.layout,
             components: parts(&stack),
             targets: stack.buildable_targets(),
@@ -82,7 +91,9 @@ pub fn run(args: &Show, host: &Host) -> Result<Status> {
             variables: variables.collect::<Result<_>>()?,
         })?)?;
     } else {
-        ui::report(&[stack_text(&stack), libraries_text(&libraries), variables_text(&edits, &host.env)].concat())?;
+        ui::report(
+            &[stack_text(&stack, &chosen_by), libraries_text(&libraries), variables_text(&edits, &host.env)].concat(),
+        )?;
     }
     Ok(Status::Success)
 }
@@ -111,13 +122,14 @@ fn edits(plan: &Plan) -> Vec<Edit<'_, OsString>> {
     edits
 }
 
-fn stack_text(stack: &Stack) -> String {
+fn stack_text(stack: &Stack, chosen_by: &ChosenBy) -> String {
     let title = ui::paint(ui::STRONG, format!("ROCm {}", stack.id));
     let mut text = format!(
-        "{title} (version {}, origin: {}) in {}\n\n",
+        "{title} (version {}, origin: {}) in {}\nChosen by {}\n\n",
         stack.version,
         stack.origin,
-        ui::plain(stack.root.display())
+        ui::plain(stack.root.display()),
+        ui::plain(chosen_by)
     );
     let parts = parts(stack);
     let row = |component: Component| match parts.get(&component) {

@@ -97,13 +97,19 @@ impl<'a> Owners<'a> {
     /// The file system is asked only about paths that are under a known stack, look like ROCm's, or hold `..`.
     /// A shared prefix is never foreign: taking it off PATH would take the user's Python with it.
     pub fn is_foreign(&self, path: &Path) -> bool {
-        if self.chosen.is_none() || !path.is_absolute() {
-            return false;
+        self.chosen.is_some() && (is_generated_folder(path) || self.other_root(path).is_some())
+    }
+
+    /// The prefix that makes `path` foreign, as `path` spells it.
+    pub fn other_root(&self, path: &Path) -> Option<PathBuf> {
+        if self.chosen.is_none() || !path.is_absolute() || !files::is_within_path_limits(path) {
+            return None;
         }
         if !is_direct(path) {
-            return self.is_foreign(&self.resolver.real(path));
+            return self.other_root(&self.resolver.real(path));
         }
-        is_generated_folder(path) || path.ancestors().find_map(|prefix| self.side(prefix)) == Some(Side::Other)
+        let (prefix, side) = path.ancestors().find_map(|prefix| Some((prefix, self.side(prefix)?)))?;
+        (side == Side::Other).then(|| prefix.to_owned())
     }
 
     fn index(&self) -> &Installed {

@@ -36,17 +36,17 @@ impl Installation {
     pub fn of_program(program: &Path) -> Option<Self> {
         let target = match program.read_link() {
             Ok(target) => target,
-            Err(error) if error.kind() == ErrorKind::InvalidInput => program.to_owned(),
+            // It is no link.
+            Err(error) if error.kind() == ErrorKind::InvalidInput => program.file_name()?.into(),
             Err(_) => return None,
         };
-        let folder = program.parent()?;
-        // /bin is a link to /usr/bin.
-        let prefix = if folder == Path::new("/bin") { Path::new(SYSTEM) } else { folder.parent()? };
-        let is_venv = || prefix.join("pyvenv.cfg").exists();
-        if target.components().count() > 1 && !is_venv() {
-            return Self::of_program(&program.canonicalize().ok()?);
+        let leads_elsewhere = target.components().count() > 1;
+        let (prefix, name) = (prefix_of(program)?, target.file_name()?);
+        if leads_elsewhere && !prefix.join("pyvenv.cfg").exists() {
+            let real = program.canonicalize().ok()?;
+            return Self::at(prefix_of(&real)?, real.file_name()?.to_str().filter(|name| is_versioned(name)));
         }
-        Self::at(prefix, target.file_name()?.to_str().filter(|name| is_versioned(name)))
+        Self::at(prefix, name.to_str().filter(|name| is_versioned(name)))
     }
 
     /// The folders that may hold packages, in Python's order. They need not exist.
@@ -104,4 +104,10 @@ impl Installation {
 
 fn is_versioned(name: &str) -> bool {
     name.strip_prefix("python3.").is_some_and(|minor| minor.starts_with(|c: char| c.is_ascii_digit()))
+}
+
+fn prefix_of(program: &Path) -> Option<&Path> {
+    let folder = program.parent()?;
+    // /bin is a link to /usr/bin.
+    if folder == Path::new("/bin") { Some(Path::new(SYSTEM)) } else { folder.parent() }
 }

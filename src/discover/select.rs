@@ -1,13 +1,15 @@
 //! From what the user said, or did not say, to one stack.
 
 use std::ffi::OsStr;
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::inventory::Inventory;
 use super::skipped::Skipped;
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
-use crate::settings::{Settings, pin};
+use crate::settings::pin::{self, Pin};
+use crate::settings::{Options, Settings};
 use crate::stack::Stack;
 use crate::stack::request::Request;
 
@@ -18,17 +20,118 @@ const HOW_TO_ADD_A_ROOT: &str =
 pub struct Selection {
     pub stack: Stack,
     pub inventory: Inventory,
+    pub chosen_by: ChosenBy,
     /// The shell names this stack already, whoever set it up.
     pub is_as_it_stands: bool,
+    /// The pin whose options apply.
+    pub pin: Option<Pin>,
+    /// The options that the shell was set up with, if they apply.
+    pub inherited: Options,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ChosenBy {
+    Argument,
+    Pin(PathBuf),
+    Shell,
+    Default,
+    Newest,
+}
+
+impl Selection {
+    /// A stack that the command line asked for.
+    pub fn new(stack: Stack, inventory: Inventory) -> Self {
+        let (chosen_by, inherited) = (ChosenBy::Argument, Options::default());
+        Self { stack, inventory, chosen_by, is_as_it_stands: false, pin: None, inherited }
+    }
+
+    /// The stack that the shell uses. Nothing that could not be read would have been taken in its place.
+    pub fn of_shell(stack: Stack, mut inventory: Inventory) -> Self {
+        inventory.settle_doubts(&Request::Name(stack.id.clone()), &stack);
+        Self { chosen_by: ChosenBy::Shell, ..Self::new(stack, inventory) }
+    }
+
+    /// The `typed` options, completed first by whatever chose the stack.
+    pub fn options(&self, typed: &Options) -> Options {
+        match &self.pin {
+            Some(pin) if self.chosen_by == ChosenBy::Shell => typed.over(&self.inherited).over(&pin.options),
+            Some(pin) => typed.over(&pin.options).over(&self.inherited),
+            None => typed.over(&self.inherited),
+        }
+    }
+}
+
+impl ChosenBy {
+    /// Adds this source to the first line of an error about the choice.
+    pub fn explain(&self, error: Error) -> Error {
+        let (first, rest) = error.message.split_at(error.message.find('\n').unwrap_or(error.message.len()));
+        let (first, colon) = first.strip_suffix(':').map_or((first, ""), |first| (first, ":"));
+        let source = match self {
+            Self::Newest => "nothing names a stack, so the newest is wanted".to_owned(),
+            source => format!("asked for by {source}"),
+        };
+        Error { message: format!("{first} ({source}){colon}{rest}"), ..error }
+    }
+}
+
+impl fmt::Display for ChosenBy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Argument => f.write_str("the command line"),
+            Self::Pin(file) => file.display().fmt(f),
+            Self::Shell => f.write_str("the shell"),
+            Self::Default => f.write_str("`default` in the settings"),
+            Self::Newest => f.write_str("being the newest"),
+        }
+    }
 }
 
 /// The named stack; with no name, the pinned one, else the configured default, else the newest.
 pub fn choose(named: Option<&OsStr>, host: &Host, settings: &Settings) -> Result<Selection> {
-    let (request, said_in) = match named {
-        Some(text) => (Request::parse(text), None),
-        None => default_request(host, settings)?,
-    };
-    let mut request = settings.without_alias(&request).clone();
+    if let Some(text) = named {
+        return choose_as(&Request::parse(text), ChosenBy::Argument, host, settings);
+    }
+    let mut warnings = Vec::new();
+    let pin = nearest_pin(host, &mut warnings)?;
+    let mut selection = choose_by(pin, host, settings)?;
+    selection.inventory.warnings.extend(warnings);
+    Ok(selection)
+}
+
+/// The pinned stack; with no pin, the configured default, else the newest.
+pub fn choose_by(pin: Option<Pin>, host: &Host, settings: &Settings) -> Result<Selection> {
+    let (request, chosen_by) = request_of(pin.as_ref(), settings);
+    Ok(Selection { pin, ..choose_as(&request, chosen_by, host, settings)? })
+}
+
+pub fn nearest_pin(host: &Host, warnings: &mut Vec<String>) -> Result<Option<Pin>> {
+    host.working_dir.as_deref().map_or(Ok(None), |folder| pin::nearest(folder, warnings))
+}
+
+/// What `activate` takes when no stack is named, and where that was said.
+pub fn default_request(host: &Host, settings: &Settings) -> Result<(Request, ChosenBy)> {
+    Ok(request_of(nearest_pin(host, &mut Vec::new())?.as_ref(), settings))
+}
+
+/// The roots of the stacks that `request` is content with. Only the newest will do for `latest`.
+pub fn fitting(request: &Request, inventory: &Inventory, settings: &Settings) -> Vec<PathBuf> {
+    match settings.without_alias(request) {
+        Request::Latest => Vec::from_iter(find(request, inventory, settings).map(|stack| stack.root)),
+        request => inventory.ranked(request).concat().iter().map(|candidate| candidate.root.clone()).collect(),
+    }
+}
+
+fn request_of(pin: Option<&Pin>, settings: &Settings) -> (Request, ChosenBy) {
+    match (pin, &settings.default) {
+        (Some(pin), _) => (pin.request.clone(), ChosenBy::Pin(pin.file.clone())),
+        (None, Some(request)) => (request.clone(), ChosenBy::Default),
+        (None, None) => (Request::Latest, ChosenBy::Newest),
+    }
+}
+
+/// The best usable match for a request that came from `chosen_by`.
+pub fn choose_as(request: &Request, chosen_by: ChosenBy, host: &Host, settings: &Settings) -> Result<Selection> {
+    let mut request = settings.without_alias(request).clone();
     if let Request::Path(path) = &request
         && let Some(build) = Request::bare_hash(path)
         && !path.exists()
@@ -39,23 +142,10 @@ pub fn choose(named: Option<&OsStr>, host: &Host, settings: &Settings) -> Result
         Request::Path(path) => Inventory::discover_at(path, host, settings),
         _ => Inventory::discover(host, settings),
     };
-    let (stack, passed_over) = best(&request, &inventory, settings).map_err(|error| match said_in {
-        Some(source) => Error { message: format!("{} (asked for by {source})", error.message), ..error },
-        None => error,
-    })?;
+    let (stack, passed_over) = best(&request, &inventory, settings).map_err(|error| chosen_by.explain(error))?;
     inventory.settle_doubts(&request, &stack);
     inventory.warnings.extend(passed_over.iter().map(Skipped::to_string));
-    Ok(Selection { stack, inventory, is_as_it_stands: false })
-}
-
-/// What `activate` takes when no stack is named, and where that was said.
-pub fn default_request(host: &Host, settings: &Settings) -> Result<(Request, Option<String>)> {
-    let pinned = host.working_dir.as_deref().map(pin::nearest).transpose()?.flatten();
-    Ok(match (pinned, &settings.default) {
-        (Some((request, file)), _) => (request, Some(file.display().to_string())),
-        (None, Some(request)) => (request.clone(), Some("`default` in the settings".to_owned())),
-        (None, None) => (Request::Latest, None),
-    })
+    Ok(Selection { chosen_by, ..Selection::new(stack, inventory) })
 }
 
 /// The best usable match.

@@ -20,12 +20,11 @@ pub struct Pin {
 
 impl Pin {
     pub fn nearest(working_dir: &Path, inventory: &Inventory, settings: &Settings) -> Result<Option<Self>> {
-        let Some((request, file)) = pin::nearest(working_dir)? else { return Ok(None) };
-        let fitting = inventory.ranked(settings.without_alias(&request)).concat();
+        let Some(pin::Pin { request, file, .. }) = pin::nearest(working_dir, &mut Vec::new())? else { return Ok(None) };
         Ok(Some(Self {
             file,
             stack: select::find(&request, inventory, settings),
-            fitting: fitting.iter().map(|candidate| candidate.root.clone()).collect(),
+            fitting: select::fitting(&request, inventory, settings),
             request,
         }))
     }

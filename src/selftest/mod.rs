@@ -25,7 +25,6 @@ pub use device::Device;
 pub use nodes::{ExpectedNodes, serve};
 pub use report::{NodeReport, Report, Stage, StageName, StageStatus, Verdict};
 
-use crate::activation::undo::State;
 use crate::activation::{self, Activation};
 use crate::base::error::Result;
 use crate::base::host::Host;
@@ -96,16 +95,12 @@ pub fn run(
     }))
 }
 
-/// Those of `--arch`, else those that the shell was activated for, else the site's for this stack.
+/// Those of `--arch`, else those of the shell or the pin, else the site's for this stack.
 fn asked_targets(selection: &Selection, options: &Options, host: &Host, settings: &Settings) -> Vec<Target> {
-    let mut choices = vec![options.activation.arch.clone()];
-    if selection.is_as_it_stands {
-        choices.extend(State::of(&host.env).active().map(|undo| undo.options.arch));
-        // A module leaves no record of its own.
-        choices.push(checks::hipcc_targets(&host.env));
-    }
-    let asked = choices.into_iter().find(|targets| !targets.is_empty());
-    asked.unwrap_or_else(|| settings.arch_for(&selection.stack).to_vec())
+    let asked = selection.options(&options.activation).arch;
+    let exported = if selection.is_as_it_stands { checks::hipcc_targets(&host.env) } else { Vec::new() };
+    let chosen = [asked, exported].into_iter().find(|targets| !targets.is_empty());
+    chosen.unwrap_or_else(|| settings.arch_for(&selection.stack).to_vec())
 }
 
 impl Options {

@@ -51,7 +51,7 @@ fn parse<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T> {
 }
 
 /// Text pasted from a web page brings spaces that look like plain ones, or like nothing.
-fn visible(character: char) -> String {
+pub fn visible(character: char) -> String {
     let is_plain = character.is_ascii() || character.escape_debug().len() == 1;
     if is_plain { character.into() } else { format!("<U+{:04X}>", u32::from(character)) }
 }

@@ -2,6 +2,7 @@
 
 pub mod document;
 mod modules;
+mod options;
 pub mod pin;
 mod policy;
 pub mod profile;
@@ -13,6 +14,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 pub use modules::{Additions, Companion, Modules, is_plain_word};
+pub use options::Options;
 pub use policy::Policy;
 
 use document::Found;

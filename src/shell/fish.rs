@@ -13,6 +13,10 @@ impl Syntax for Fish {
         Ok([format!("set -gx {name} ").into_bytes(), quote(value)].concat())
     }
 
+    fn set_saved_path(&self, path: &OsStr) -> Result<Vec<u8>> {
+        Ok([b"set -q _OLD_VIRTUAL_PATH; and set _OLD_VIRTUAL_PATH ", &quote(path)[..]].concat())
+    }
+
     fn unset(&self, name: &VarName) -> String {
         format!("set -e -g {name}")
     }

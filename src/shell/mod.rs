@@ -37,6 +37,8 @@ pub enum Shell {
 trait Syntax {
     fn set(&self, name: &VarName, value: &OsStr) -> Result<Vec<u8>>;
     fn unset(&self, name: &VarName) -> String;
+    /// Changes the PATH that a virtual environment has saved, if this very shell has entered one.
+    fn set_saved_path(&self, path: &OsStr) -> Result<Vec<u8>>;
     /// Follows the last statement.
     fn ending(&self) -> &'static str {
         ""
@@ -56,6 +58,12 @@ impl Shell {
         }
         code.extend(syntax.ending().bytes());
         Ok(code)
+    }
+
+    /// Code that makes a virtual environment's `deactivate` return to `path`. Nushell's keeps no PATH.
+    pub fn render_saved_path(self, path: &OsStr) -> Result<Vec<u8>> {
+        let Some(syntax) = self.syntax() else { return Ok(Vec::new()) };
+        Ok([&syntax.set_saved_path(path)?[..], b";\n"].concat())
     }
 
     /// One change for a person to paste. `None` for a value that would not come back unchanged from a terminal.

@@ -13,6 +13,10 @@ impl Syntax for Posix {
         Ok([format!("export {name}=").into_bytes(), quote(value)].concat())
     }
 
+    fn set_saved_path(&self, path: &OsStr) -> Result<Vec<u8>> {
+        Ok([br#"[ -z "${_OLD_VIRTUAL_PATH-}" ] || _OLD_VIRTUAL_PATH="#, &quote(path)[..]].concat())
+    }
+
     fn unset(&self, name: &VarName) -> String {
         // Without -v, bash would remove a function of that name.
         format!("unset -v {name}")

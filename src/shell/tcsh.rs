@@ -13,6 +13,10 @@ impl Syntax for Tcsh {
         Ok([format!("setenv {name} ").into_bytes(), quote(name.as_str(), value)?].concat())
     }
 
+    fn set_saved_path(&self, path: &OsStr) -> Result<Vec<u8>> {
+        Ok([b"if ($?_OLD_VIRTUAL_PATH) set _OLD_VIRTUAL_PATH = ", &quote("PATH", path)?[..]].concat())
+    }
+
     fn unset(&self, name: &VarName) -> String {
         format!("unsetenv {name}")
     }

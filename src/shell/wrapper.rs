@@ -19,6 +19,17 @@ pub fn for_shell(shell: Shell, executable: &Path) -> Result<Vec<u8>> {
     Ok(filled(&(script.replace("@SHELL@", shell.name()) + completion(shell).unwrap_or_default()), &quoted))
 }
 
+/// The hooks that follow `.rocm-version`, for the shells that have hooks.
+pub fn following(shell: Shell, executable: &Path) -> Option<Vec<u8>> {
+    let path = executable.as_os_str();
+    Some(match shell {
+        Shell::Bash => filled(include_str!("../../shells/auto.bash"), &posix::quote(path)),
+        Shell::Zsh => filled(include_str!("../../shells/auto.zsh"), &posix::quote(path)),
+        Shell::Fish => filled(include_str!("../../shells/auto.fish"), &fish::quote(path)),
+        Shell::Sh | Shell::Ksh | Shell::Tcsh | Shell::Nu => return None,
+    })
+}
+
 pub fn for_direnv(executable: &Path) -> Vec<u8> {
     filled(include_str!("../../shells/direnv.sh"), &posix::quote(executable.as_os_str()))
 }

@@ -32,6 +32,8 @@ pub enum Placeholder {
     ArchList(char),
     HipCompiler,
     ClangWithVersion,
+    HipconfigDir,
+    EnumeratorDir,
     GccFlag,
     GccToolchain,
     OpenclVendors,
@@ -40,7 +42,7 @@ pub enum Placeholder {
     FileDir,
 }
 
-const NAMED: [(&str, Placeholder); 16] = [
+const NAMED: [(&str, Placeholder); 18] = [
     ("root", Placeholder::Root),
     ("version", Placeholder::Version),
     ("prefixes", Placeholder::Prefixes),
@@ -52,6 +54,8 @@ const NAMED: [(&str, Placeholder); 16] = [
     ("arch.lines", Placeholder::ArchList('\n')),
     ("hip-compiler", Placeholder::HipCompiler),
     ("clang-with-version", Placeholder::ClangWithVersion),
+    ("hipconfig-dir", Placeholder::HipconfigDir),
+    ("enumerator-dir", Placeholder::EnumeratorDir),
     ("gcc.flag", Placeholder::GccFlag),
     ("gcc.toolchain", Placeholder::GccToolchain),
     ("opencl-vendors", Placeholder::OpenclVendors),

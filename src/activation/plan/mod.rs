@@ -6,13 +6,14 @@ mod resolve;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::activation::Options;
 use crate::activation::gcc::Gcc;
 use crate::activation::generated::GeneratedFolder;
 use crate::activation::opencl::Icd;
 use crate::base::env::VarName;
+use crate::settings::Options;
 use crate::settings::profile::Condition;
 use crate::stack::target::Target;
 use crate::stack::{Stack, Template, system};
@@ -30,6 +31,18 @@ pub struct Plan {
     pub folders: Vec<GeneratedFolder>,
     /// What the profiles ask for and the plan cannot give.
     pub warnings: Vec<String>,
+    /// Those of the warnings that mean that an option has no effect, or only a part of it.
+    pub unmet: Vec<(Asked, String)>,
+    /// Flags that name a file of another stack, each with the flag that names this stack's.
+    pub moved_flags: BTreeMap<OsString, OsString>,
+}
+
+/// One of the options.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Asked {
+    Arch,
+    Gcc,
+    Profile(String),
 }
 
 #[derive(Clone, Debug)]
@@ -87,6 +100,16 @@ pub fn expand(template: &Template, stack: &Stack) -> Vec<OsString> {
 pub fn holds(when: &Condition, stack: &Stack, exists: &dyn Fn(&Path) -> bool) -> bool {
     let has_system_hip = || system::lib_dirs().any(|dir| exists(&dir.join("libamdhip64.so")));
     when.holds_for(stack) && (!when.beside_system_hip || has_system_hip())
+}
+
+impl fmt::Display for Asked {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Arch => f.write_str("--arch"),
+            Self::Gcc => f.write_str("--gcc"),
+            Self::Profile(name) => write!(f, "--profile {name}"),
+        }
+    }
 }
 
 impl Action {

@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::Inputs;
-use crate::activation::compiler;
+use super::{Asked, Inputs};
+use crate::activation::compiler::{self, BothNames};
 use crate::activation::gcc;
 use crate::activation::generated::{Content, GeneratedFolder};
 use crate::activation::opencl;
@@ -20,11 +20,13 @@ pub struct Expander<'a> {
     pub folders: Vec<GeneratedFolder>,
     /// A value was dropped because generated files have nowhere to go.
     pub lacked_support_dir: bool,
+    /// The option that the templates depend on.
+    pub option: Option<Asked>,
 }
 
 impl<'a> Expander<'a> {
     pub fn new(stack: &'a Stack, inputs: &'a Inputs<'a>, file: Option<&'a GeneratedFile>) -> Self {
-        Self { stack, inputs, file, folders: Vec::new(), lacked_support_dir: false }
+        Self { stack, inputs, file, folders: Vec::new(), lacked_support_dir: false, option: None }
     }
 
     pub fn expand(&mut self, template: &Template) -> Vec<OsString> {
@@ -38,6 +40,13 @@ impl<'a> Expander<'a> {
         let prefixes = prefixes.filter(|prefix| prefix.contents != Contents::Linked);
         let rocm_prefixes =
             prefixes.clone().filter(|prefix| prefix.contents == Contents::Rocm).map(|prefix| &prefix.path);
+        match placeholder {
+            Placeholder::Arch | Placeholder::ArchList(_) | Placeholder::EnumeratorDir => {
+                self.option = Some(Asked::Arch)
+            }
+            Placeholder::GccFlag | Placeholder::GccToolchain => self.option = Some(Asked::Gcc),
+            _ => {}
+        }
         match placeholder {
             Placeholder::Root => paths([&stack.root]),
             Placeholder::Version => vec![stack.version.to_string().into()],
@@ -57,6 +66,9 @@ impl<'a> Expander<'a> {
             Placeholder::ArchList(separator) => vec![Target::join(arch, &separator.to_string()).into()],
             Placeholder::HipCompiler => paths(self.hip_compiler()),
             Placeholder::ClangWithVersion => paths(self.clang_with_version()),
+            Placeholder::HipconfigDir => paths(self.hipconfig_dir()),
+            Placeholder::EnumeratorDir if arch.is_empty() => Vec::new(),
+            Placeholder::EnumeratorDir => paths(self.generate("targets", compiler::enumerator(arch))),
             Placeholder::GccFlag => self.gcc_flag().into_iter().collect(),
             Placeholder::GccToolchain => paths(self.gcc_toolchain()),
             Placeholder::OpenclVendors => paths(self.opencl_vendors()),
@@ -65,12 +77,27 @@ impl<'a> Expander<'a> {
         }
     }
 
+    /// With both hipcc and hipconfig there is none: Makefiles default to the one, and CMake asks the other.
     fn hip_compiler(&mut self) -> Option<PathBuf> {
-        Some(self.generate("hipcxx", compiler::script(self.stack)?)?.join(compiler::SCRIPT_PATH))
+        let clang = self.stack.place(Component::Clang)?;
+        match self.stack.place(Component::Hipcc) {
+            Some(hipcc) if (self.inputs.exists)(&hipcc.dir.join("hipconfig")) => None,
+            Some(_) => Some(clang.path.clone()),
+            None => Some(self.generate("hipcxx", compiler::script(clang))?.join(compiler::SCRIPT_PATH)),
+        }
     }
 
     fn clang_with_version(&mut self) -> Option<PathBuf> {
-        Some(self.generate("clang", compiler::links_with_version(self.stack)?)?.join("bin"))
+        match compiler::with_both_names(self.stack)? {
+            BothNames::In(folder) => Some(folder),
+            BothNames::Generated(entries) => Some(self.generate("clang", entries)?.join("bin")),
+        }
+    }
+
+    fn hipconfig_dir(&mut self) -> Option<PathBuf> {
+        self.inputs.support_dir?;
+        let BothNames::Generated(entries) = compiler::with_both_names(self.stack)? else { return None };
+        Some(self.generate("clang", entries)?.join(compiler::FRONT))
     }
 
     fn gcc_flag(&mut self) -> Option<OsString> {
@@ -98,6 +125,7 @@ impl<'a> Expander<'a> {
         let mut plain = Self::new(self.stack, self.inputs, None);
         let name = PathBuf::from(Path::new(&plain.expand(&file.name).pop()?).file_name()?);
         let text = plain.expand(&file.text).pop()?.into_encoded_bytes();
+        self.option = plain.option;
         Some(self.generate("file", vec![(name.clone(), Content::Text(text))])?.join(name))
     }
 

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use super::placeholders::Expander;
-use super::{Action, FlagList, Inputs, PathList, Plan, Step};
+use super::{Action, Asked, FlagList, Inputs, PathList, Plan, Step};
 use crate::activation::catalogue;
 use crate::base::env::VarName;
 use crate::base::text::listed;
@@ -30,9 +30,10 @@ impl Plan {
         let plan = Self { stack: stack.id.clone(), root: stack.root.clone(), warnings, ..Self::default() };
         let seen = stack.components.values().map(|place| (place.dir.clone().into(), true)).collect();
         let mut resolver = Resolver { plan, stack, inputs, seen };
-        for rule in profiles.iter().flat_map(|profile| &profile.rules).chain(&site_rules) {
-            resolver.apply(rule);
+        for profile in profiles {
+            profile.rules.iter().for_each(|rule| resolver.apply(rule, Some(&profile.name)));
         }
+        site_rules.iter().for_each(|rule| resolver.apply(rule, None));
         resolver.plan
     }
 }
@@ -46,7 +47,7 @@ struct Resolver<'a> {
 }
 
 impl Resolver<'_> {
-    fn apply(&mut self, rule: &Rule) {
+    fn apply(&mut self, rule: &Rule, profile: Option<&String>) {
         if !super::holds(&rule.when, self.stack, self.inputs.exists) {
             return;
         }
@@ -56,9 +57,14 @@ impl Resolver<'_> {
             return;
         }
         let mut expander = Expander::new(self.stack, self.inputs, rule.file.as_ref());
+        let earlier_warnings = self.plan.warnings.len();
         let action = self.action(rule, &mut expander);
         if expander.lacked_support_dir {
             self.warn(rule, "it needs a generated file, and there is no folder to write it to (see `support_dir`)");
+        }
+        for asked in expander.option.take().into_iter().chain(profile.cloned().map(Asked::Profile)) {
+            let left_out = &self.plan.warnings[earlier_warnings..];
+            self.plan.unmet.extend(left_out.iter().map(|warning| (asked.clone(), warning.clone())));
         }
         let Some(action) = action else { return };
         if rule.warn {

@@ -1,5 +1,6 @@
 //! Reversible edits of compiler flags, such as HIPCC_COMPILE_FLAGS_APPEND.
 
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
@@ -8,9 +9,9 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::Displaced;
 use super::fingerprint::{self, Fingerprint};
-use super::text::Text;
 use crate::activation::plan::FlagList;
 use crate::base::env::join;
+use crate::base::escaped::Text;
 use crate::base::flags::{without_paths, words};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,10 +32,12 @@ impl FlagEdit {
     pub fn apply(
         old: Option<&OsStr>,
         wanted: &FlagList,
+        moved: &BTreeMap<OsString, OsString>,
         is_foreign: &dyn Fn(&Path) -> bool,
     ) -> Option<(Option<OsString>, Self)> {
         let before = words(old);
-        let kept = without_paths(&before, is_foreign);
+        let kept = without_paths(&before, is_foreign).into_iter();
+        let kept = Vec::from_iter(kept.map(|word| moved.get(&word).cloned().unwrap_or(word)));
         let cleaned = (kept != before).then(|| Text(join(&kept, " ")));
         let added: Vec<Fingerprint> = wanted.front.iter().chain(&wanted.back).map(Fingerprint::of).collect();
         if added.is_empty() && cleaned.is_none() {
@@ -50,6 +53,19 @@ impl FlagEdit {
             removed: Vec::new(),
         };
         Some((new, edit))
+    }
+
+    /// The way back from one finished value to another.
+    pub fn between(old: Option<&OsStr>, new: Option<&OsStr>) -> Self {
+        let before = words(old);
+        let (kept, added): (Vec<_>, Vec<_>) = words(new).into_iter().partition(|word| before.contains(word));
+        Self {
+            old: old.map(Text::of),
+            new: new.map(Fingerprint::of),
+            added: added.iter().map(Fingerprint::of).collect(),
+            cleaned: (kept != before).then(|| Text(join(&kept, " "))),
+            removed: Vec::new(),
+        }
     }
 
     pub fn revert(&self, current: Option<&OsStr>, displaced: Displaced) -> Option<OsString> {
@@ -133,7 +149,8 @@ mod tests {
     /// What `old` becomes after an activation that adds `added`, the user's edit of `$X`, and the undo.
     fn undone(old: &str, added: &[&str], edit: impl Fn(&str) -> String) -> String {
         let wanted = FlagList { back: added.iter().map(Into::into).collect(), ..FlagList::default() };
-        let (new, record) = FlagEdit::apply(Some(old.as_ref()), &wanted, &|path| path.starts_with("/old")).unwrap();
+        let (new, record) =
+            FlagEdit::apply(Some(old.as_ref()), &wanted, &BTreeMap::new(), &|path| path.starts_with("/old")).unwrap();
         let edited = edit(new.unwrap_or_default().to_str().unwrap());
         record.revert(Some(edited.as_ref()), Displaced::Return).unwrap().into_string().unwrap()
     }

@@ -4,9 +4,9 @@
 
 mod fingerprint;
 mod flags;
+pub mod layers;
 pub mod modules;
 mod pathlist;
-pub mod text;
 pub mod transition;
 
 use std::collections::BTreeMap;
@@ -16,15 +16,15 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::Options;
 use super::catalogue::{self, Content};
 use super::plan::Plan;
 use crate::base::env::{Env, STATE_VARIABLE, VarName};
+use crate::base::escaped::Text;
+use crate::settings::Options;
 use fingerprint::Fingerprint;
 use flags::FlagEdit;
 use modules::Modules;
 use pathlist::PathEdit;
-use text::Text;
 
 const FORMAT: u32 = 1;
 
@@ -41,6 +41,12 @@ pub struct Undo {
     #[serde(default)]
     modules: Option<Modules>,
     variables: BTreeMap<VarName, Record>,
+    /// The shell made this activation itself, on entering a pinned folder.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_automatic: bool,
+    /// The activation that an automatic one found. `variables` then lead back to that, and not to a shell with none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    beneath: Option<Box<Undo>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -92,7 +98,16 @@ impl Undo {
     fn new(plan: &Plan, env: &Env) -> Self {
         let (stack, root, options) = (plan.stack.clone(), Text::of(&plan.root), plan.options.clone());
         let modules = Some(Modules::of(env, plan.module_name.as_deref()));
-        Self { format: FORMAT, stack, root, options, modules, variables: BTreeMap::new() }
+        Self {
+            format: FORMAT,
+            stack,
+            root,
+            options,
+            modules,
+            variables: BTreeMap::new(),
+            is_automatic: false,
+            beneath: None,
+        }
     }
 
     pub fn root(&self) -> &Path {
@@ -121,8 +136,16 @@ impl Undo {
         broken.map(|(name, _)| name.as_str()).collect()
     }
 
-    /// Takes the activation out of `env`. Returns the variables left as the user has since set them.
+    /// Takes the activation out of `env`, and any beneath it. Returns the variables left as the user has since set them.
     fn revert(&self, env: &mut Env) -> Vec<VarName> {
+        let mut kept = self.revert_top(env);
+        kept.extend(self.beneath.iter().flat_map(|beneath| beneath.revert(env)));
+        kept.sort();
+        kept.dedup();
+        kept
+    }
+
+    fn revert_top(&self, env: &mut Env) -> Vec<VarName> {
         let modules = self.changed_modules(env);
         let displaced = if modules.is_some() { Displaced::StayOut } else { Displaced::Return };
         let mut kept = Vec::new();

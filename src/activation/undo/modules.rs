@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::text::Text;
 use crate::base::env::{Env, VarName};
+use crate::base::escaped::Text;
 
 const USUAL_NAME: &str = "rocm";
 

@@ -7,12 +7,13 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::Displaced;
 use super::fingerprint::{self, Fingerprint};
-use super::text::Text;
 use crate::activation::plan::PathList;
 use crate::base::env::{entries, join};
+use crate::base::escaped::Text;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PathEdit {
@@ -82,6 +83,25 @@ impl PathEdit {
             after.push(OsStr::new(""));
         }
 
+        Some(((!after.is_empty()).then(|| join(&after, ":")), Self::new(old, &leaves, &added)))
+    }
+
+    /// The way back from one finished value to another.
+    pub fn between(old: Option<&OsStr>, new: Option<&OsStr>) -> Self {
+        let (before, after) = (entries(old), entries(new));
+        let (mut leaves, mut added) = (vec![false; before.len()], Vec::new());
+        for step in capture_diff_slices(Algorithm::Myers, &before, &after) {
+            if step.tag() != DiffTag::Equal {
+                leaves[step.old_range()].fill(true);
+                added.extend(&after[step.new_range()]);
+            }
+        }
+        Self::new(old, &leaves, &added)
+    }
+
+    /// `leaves` tells of each old entry whether it was taken out.
+    fn new(old: Option<&OsStr>, leaves: &[bool], added: &[&OsStr]) -> Self {
+        let before = entries(old);
         let removed = (0..before.len()).rev().filter(|&index| leaves[index]).map(|index| Removed {
             entry: Text::of(before[index]),
             followers: before.len() - index - 1,
@@ -90,9 +110,8 @@ impl PathEdit {
         let was = old.map_or(Was::Unset, |old| if old.is_empty() { Was::Empty } else { Was::Set });
         let stayed = leaves.iter().rposition(|leaves| !leaves);
         let last = stayed.map_or(Last::Alone, |index| Last::After(Text::of(before[index])));
-        let last = Some(last).filter(|_| leaves.last() == Some(&true));
-        let edit = Self { was, last, added: added.iter().map(Fingerprint::of).collect(), removed: removed.collect() };
-        Some(((!after.is_empty()).then(|| join(&after, ":")), edit))
+        let last = (leaves.last() == Some(&true)).then_some(last);
+        Self { was, last, added: added.iter().map(Fingerprint::of).collect(), removed: removed.collect() }
     }
 
     pub fn revert(&self, current: Option<&OsStr>, displaced: Displaced) -> Option<OsString> {

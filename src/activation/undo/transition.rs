@@ -6,11 +6,11 @@ use std::path::Path;
 use super::fingerprint::Fingerprint;
 use super::flags::FlagEdit;
 use super::pathlist::PathEdit;
-use super::text::Text;
 use super::{Record, State, Undo};
 use crate::activation::plan::{Action, PathList, Plan};
 use crate::base::env::{Changes, Env, STATE_VARIABLE, VarName};
 use crate::base::error::{Error, Result};
+use crate::base::escaped::Text;
 
 /// Linux refuses to start any program while one `NAME=value` is longer than this.
 const VARIABLE_LIMIT: usize = 128 * 1024 - 1;
@@ -44,7 +44,7 @@ impl<'a> Transition<'a> {
     }
 
     pub fn deactivate(&self) -> Changes {
-        self.changes_to(&self.base, [])
+        self.inherited.changes_to(&self.base)
     }
 
     /// `is_foreign` says whether a path lies in a stack other than the plan's.
@@ -67,7 +67,9 @@ impl<'a> Transition<'a> {
                     PathEdit::apply(old, &list, is_foreign).map(|(new, e)| (new, Record::Paths(e)))
                 }
                 Action::Paths(list) => PathEdit::apply(old, list, is_foreign).map(|(new, e)| (new, Record::Paths(e))),
-                Action::Flags(list) => FlagEdit::apply(old, list, is_foreign).map(|(new, e)| (new, Record::Flags(e))),
+                Action::Flags(list) => {
+                    FlagEdit::apply(old, list, &plan.moved_flags, is_foreign).map(|(new, e)| (new, Record::Flags(e)))
+                }
             };
             if let Some((new, record)) = edit {
                 env.put(name.as_str(), new);
@@ -77,7 +79,7 @@ impl<'a> Transition<'a> {
         env.put(STATE_VARIABLE, Some(undo.encode()));
 
         // Values that are already right are repeated, so that saved output is complete.
-        let mut changes = self.changes_to(&env, plan.steps.keys());
+        let mut changes = self.inherited.changes_to(&env);
         let written = plan.steps.iter().filter(|(_, step)| step.action.writes()).map(|(name, _)| name);
         for name in written.chain([&state_name()]) {
             changes.insert(name.clone(), env.get(name.as_str()).map(Into::into));
@@ -85,18 +87,9 @@ impl<'a> Transition<'a> {
         refuse_oversized(&changes)?;
         Ok(changes)
     }
-
-    fn changes_to<'n>(&self, env: &Env, planned: impl IntoIterator<Item = &'n VarName>) -> Changes {
-        let mut names: Vec<VarName> = planned.into_iter().cloned().chain([state_name()]).collect();
-        if let State::Active(undo) = &self.previous {
-            names.extend(undo.variables.keys().cloned());
-        }
-        names.retain(|name| env.get(name.as_str()) != self.inherited.get(name.as_str()));
-        names.into_iter().map(|name| (name.clone(), env.get(name.as_str()).map(Into::into))).collect()
-    }
 }
 
-fn refuse_oversized(changes: &Changes) -> Result<()> {
+pub(super) fn refuse_oversized(changes: &Changes) -> Result<()> {
     for (name, value) in changes {
         if value.as_ref().is_some_and(|value| name.as_str().len() + value.len() >= VARIABLE_LIMIT) {
             return Err(Error::new(format!("{name} would pass Linux's limit of 128 KiB for one variable"))

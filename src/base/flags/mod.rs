@@ -47,8 +47,9 @@ pub const PATH_OPTIONS: [&str; 34] = [
     "--hip-device-lib-path",
 ];
 
-/// They introduce rocmenv's flags in CCC_OVERRIDE_OPTIONS, and are pointless alone.
-pub const LEAD_WORDS: [&str; 2] = ["#", "+-Qunused-arguments"];
+/// They go with rocmenv's flags in CCC_OVERRIDE_OPTIONS, and are pointless alone.
+pub const LEAD_WORDS: [&str; 5] =
+    ["#", "+-Qunused-arguments", "^-Qunused-arguments", "^--start-no-unused-arguments", "^--end-no-unused-arguments"];
 
 /// Splits at unquoted white space. Unlike shell-words it keeps each word's quotes and takes any
 /// bytes, so the words that stay are written back as the user typed them.

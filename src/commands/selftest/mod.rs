@@ -135,7 +135,7 @@ fn test_all(test: impl Fn(&Selection) -> Result<Report>, host: &Host, settings: 
     let mut inventory = Inventory::discover(host, settings);
     let mut reports = Vec::new();
     for stack in inventory.listed() {
-        let selection = Selection { stack, inventory, is_as_it_stands: false };
+        let selection = Selection::new(stack, inventory);
         reports.push(test(&selection)?);
         inventory = selection.inventory;
     }

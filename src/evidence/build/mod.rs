@@ -12,6 +12,7 @@ pub use generated::TARGET_FOLDERS;
 use crate::activation::compiler;
 use crate::base::error::{Error, Result};
 use crate::base::files;
+use crate::base::trust;
 
 pub const CACHE: &str = "CMakeCache.txt";
 pub const COMMANDS: &str = "compile_commands.json";
@@ -54,7 +55,9 @@ impl BuildFolder {
     /// Those in `.` and `./build`. Only their caches are read, since the commands can take a hundred megabytes.
     pub fn nearby(working_dir: &Path) -> Vec<Self> {
         let read = |dir: PathBuf| Some(Self { cache: read_cache(&dir).ok()?, dir, ..Self::default() });
-        [working_dir.to_owned(), working_dir.join("build")].into_iter().filter_map(read).collect()
+        // Another account's folder would choose the commands that are offered.
+        let is_there = |dir: &PathBuf| trust::look_below(working_dir, &dir.join(CACHE)).is_ok_and(|is_there| is_there);
+        [working_dir.to_owned(), working_dir.join("build")].into_iter().filter(is_there).filter_map(read).collect()
     }
 
     pub fn entry(&self, name: &str) -> Option<&str> {

@@ -35,6 +35,8 @@ const BUILT_IN: &[(&str, &str)] = &[
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Profile {
+    #[serde(skip)]
+    pub name: String,
     #[serde(default)]
     pub description: String,
     /// Profiles that apply after this one.
@@ -64,7 +66,7 @@ pub fn load_with(automatic: Option<&str>, settings: &Settings, requested: &[Stri
         if seen.insert(name.clone()) {
             let profile = find(&name, settings)?;
             waiting.extend(profile.includes.iter().rev().cloned());
-            profiles.push(profile);
+            profiles.push(Profile { name, ..profile });
         }
     }
     Ok(profiles)

@@ -145,12 +145,21 @@ fn cmake_builds_for_the_chosen_target_with_the_chosen_stack() {
 }
 
 #[test]
+fn cmake_gets_the_target_from_a_stack_with_no_rocminfo() {
+    let sandbox = Sandbox::new();
+    sandbox.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.21)\nproject(p HIP)");
+    let script = r#"rm /usr/bin/{rocminfo,rocm_agent_enumerator}; eval "$(rocmenv activate system --arch gfx90a,gfx942)"
+        cmake -B build >&2; grep CMAKE_HIP_ARCHITECTURES build/CMakeCache.txt"#;
+    sandbox.bash_in("forky", 0, script).ok().prints("=gfx90a;gfx942");
+}
+
+#[test]
 fn conda_does_not_break_ssh_and_says_what_it_lacks() {
     let sandbox = Sandbox::with_real_stacks(&["conda-6.3.3"]);
     lab::tool("ssh");
     sandbox.bash("eval \"$(rocmenv activate 6.3.3)\"; ssh -V").ok().says("missing: HIP's headers").says("OpenSSH");
     let script = "eval \"$(rocmenv activate 6.3.3)\"; export LD_LIBRARY_PATH=$HIP_LIB_PATH; rocmenv activate system";
-    sandbox.bash(script).ok().says("on LD_LIBRARY_PATH holds another libhsa-runtime64.so.1");
+    sandbox.bash(script).exits(1).says("on LD_LIBRARY_PATH holds another libhsa-runtime64.so.1").says("6.3.3");
 }
 
 /// Gives the system a GCC 99 with no C++ headers, which clang then prefers.

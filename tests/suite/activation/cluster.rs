@@ -104,7 +104,9 @@ fn half_an_activation_is_completed() {
     let whole = sandbox.under("6.2");
     sandbox.var("ROCM_PATH", sandbox.path("opt/rocm-6.2.4"));
     sandbox.rocmenv("deactivate").ok().says("nothing to undo").says("rocmenv activate");
-    sandbox.rocmenv("activate 6.2").ok().says("without the rest of an activation");
+    sandbox.rocmenv("activate 6.2").ok().says_nothing();
+    sandbox.stack("5.7.1");
+    sandbox.rocmenv("activate 5.7").ok().says("without the rest of an activation");
     sandbox.under("6.2").has("LD_LIBRARY_PATH", &whole.get("LD_LIBRARY_PATH").unwrap());
 
     // The other half: the record, and none of what it describes.
@@ -185,6 +187,7 @@ fn a_failed_activation_stops_a_real_batch_job_and_half_a_one_is_completed() {
         if sbatch --wait -o failed job 9.9; then exit 1; fi
         wait $!; cat half failed"#;
     let run = Run::of(sandbox.command(lab::with_slurm()).args(["bash", "-ec", script])).ok();
-    let run = run.prints("without the rest of an activation").prints("no ROCm stack matches `9.9`");
+    let run =
+        run.prints(format!("ran with {}", sandbox.text("opt/rocm-6.2.4/lib"))).prints("no ROCm stack matches `9.9`");
     assert_eq!(run.stdout.matches("ran with").count(), 1, "{run}");
 }

@@ -1,64 +1,100 @@
 //! What works with a stack and no rocmenv still works after activation, and no other stack is taken in silence.
 
+use super::two_stacks;
 use crate::support::{Sandbox, lab};
 
 const HELLO: &str = "#include <hip/hip_runtime.h>\n__global__ void k(float *x) { *x = sinf(*x); }\nint main() {}\n";
 
-fn two_stacks() -> Sandbox {
+/// A stack with no hipcc, whose clang prints how it was called.
+fn without_hipcc(root: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.stack("5.7.1");
-    sandbox.stack("6.2.4");
-    sandbox
-}
-
-/// A stack whose compilers print how they were called.
-fn with_echoing_compilers(root: &str) -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.stack_at(root, "6.2.4");
-    sandbox.script(format!("{root}/bin/hipcc"), "#!/bin/sh\necho hipcc \"$@\"");
+    sandbox.stack_at(root, "7.14.0");
     sandbox.script(format!("{root}/lib/llvm/bin/clang++"), "#!/bin/sh\necho clang \"$@\"");
+    std::fs::remove_file(sandbox.path(format!("{root}/bin/hipcc"))).unwrap();
     sandbox
 }
 
 #[test]
-fn hipcxx_is_what_its_caller_takes_it_for() {
-    let sandbox = with_echoing_compilers("opt/it's a $tack");
-    let calls = |line: &str| {
-        let run = sandbox.bash(&format!("eval \"$(rocmenv activate --arch gfx90a,gfx942)\"; {line}"));
-        run.ok().stdout.trim().to_owned()
-    };
+fn a_plain_activation_of_an_ordinary_stack_writes_nothing_and_leaves_hipcxx_unset() {
+    let mut sandbox = two_stacks();
+    sandbox.var("HIPCXX", "/stale/clang++").under("").lacks("HIPCXX");
+    assert_eq!(sandbox.bash("find home -mindepth 1").ok().stdout, "");
+    sandbox.unset("HOME").rocmenv("activate").ok().says_nothing();
+    // CMake would otherwise take the first clang on PATH.
+    std::fs::remove_file(sandbox.path("opt/rocm-6.2.4/bin/hipconfig")).unwrap();
+    sandbox.under("").has("HIPCXX", "opt/rocm-6.2.4/lib/llvm/bin/clang++");
+}
+
+#[test]
+fn with_no_hipcc_hipcxx_is_clang_with_the_targets_and_the_runtime() {
+    let sandbox = without_hipcc("opt/it's a $tack");
     let targets = "--offload-arch=gfx942 --offload-arch=gfx90a";
-    for (line, called) in [
-        ("\"$HIPCXX\" -c a.cpp", "hipcc -c a.cpp".to_owned()),
-        ("\"$HIPCXX\" a.o", "hipcc a.o".to_owned()),
-        ("\"$HIPCXX\" -x hip --genco a.cpp", "hipcc -x hip --genco a.cpp".to_owned()),
-        ("\"$HIPCXX\" -o CMakeFiles/a.o -c a.hip", format!("clang {targets} -o CMakeFiles/a.o -c a.hip")),
-        ("\"$HIPCXX\" -v -print-targets", "clang -v -print-targets".to_owned()),
+    for (arguments, called) in [
+        ("-o CMakeFiles/a.o -c a.hip", format!("clang {targets} -o CMakeFiles/a.o -c a.hip")),
+        ("-x hip a.cpp", format!("clang --hip-link {targets} -x hip a.cpp")),
+        ("--offload-arch=gfx908 -c a.hip", "clang --offload-arch=gfx908 -c a.hip".to_owned()),
+        ("-v -print-targets", "clang -v -print-targets".to_owned()),
     ] {
-        assert_eq!(calls(line), called, "{line}");
+        let run = sandbox.bash(&format!("eval \"$(rocmenv activate --arch gfx90a,gfx942)\"; \"$HIPCXX\" {arguments}"));
+        assert_eq!(run.ok().stdout.trim(), called);
     }
-    std::fs::remove_file(sandbox.path("opt/it's a $tack/bin/hipcc")).unwrap();
-    assert_eq!(calls("\"$HIPCXX\" -x hip a.cpp"), format!("clang --hip-link {targets} -x hip a.cpp"));
-    assert_eq!(calls("\"$HIPCXX\" --offload-arch=gfx908 -c a.hip"), "clang --offload-arch=gfx908 -c a.hip");
     let script = sandbox.path(sandbox.under("").get("HIPCXX").unwrap());
     assert_eq!(rocmenv::activation::compiler::behind(&script), sandbox.path("opt/it's a $tack/lib/llvm/bin/clang++"));
 }
 
 #[test]
 fn a_damaged_hipcxx_is_written_again() {
-    let sandbox = with_echoing_compilers("opt/rocm-6.2.4");
-    for damage in ["sed -i s/hipcc/hipXX/g $HIPCXX", "chmod -x $HIPCXX"] {
-        let script = format!("eval \"$(rocmenv activate)\"; {damage}; eval \"$(rocmenv activate)\"; $HIPCXX a.o");
-        sandbox.bash(&script).ok().prints("hipcc a.o");
+    let sandbox = without_hipcc("opt/rocm");
+    for damage in ["sed -i s/clang/clanX/g $HIPCXX", "chmod -x $HIPCXX"] {
+        let script = format!("eval \"$(rocmenv activate)\"; {damage}; eval \"$(rocmenv activate)\"; $HIPCXX -v");
+        sandbox.bash(&script).ok().prints("clang -v");
     }
 }
 
 #[test]
-fn with_nowhere_to_write_hipcxx_leaves_makefiles_their_default() {
+fn the_script_that_a_build_folder_of_0_2_names_stays_and_is_understood() {
+    let sandbox = two_stacks();
+    let old = "home/.local/share/rocmenv/hipcxx-0123456789abcdef/bin/clang++";
+    let script = sandbox.script(old, "#!/bin/sh\nclang='/r/clang++'\nhipcc='/r/hipcc'\n# shellcheck\necho built\n");
+    sandbox.bash(&format!("eval \"$(rocmenv activate --arch gfx90a)\"; {old}")).ok().prints("built");
+    assert_eq!(rocmenv::activation::compiler::behind(&script), std::path::Path::new("/r/clang++"));
+}
+
+#[test]
+fn an_option_that_cannot_take_effect_is_an_error() {
+    lab::tool("g++");
     let mut sandbox = two_stacks();
-    sandbox.unset("HOME").var("HIPCXX", "/stale/clang++");
-    sandbox.under("").lacks("HIPCXX");
-    sandbox.rocmenv("activate").ok().says("left out of HIPCXX").says("support_dir");
+    sandbox.rocmenv("activate --arch gfx1100").exits(1).says("no bitcode for gfx1100").says("gfx90a gfx942");
+    sandbox.unset("HOME");
+    for option in ["--gcc g++", "--arch gfx90a", "--profile cray"] {
+        let name = option.split(' ').next().unwrap();
+        assert_eq!(sandbox.rocmenv(&format!("activate {option}")).exits(1).says(name).says("hint:").stdout, "false;\n");
+        sandbox.rocmenv(&format!("exec {option} -- echo started")).exits(1).omits("started");
+    }
+    // The user did not ask for the site's targets, and may build nothing with CMake.
+    sandbox.settings("arch = ['gfx90a']");
+    sandbox.rocmenv("activate").ok().says("left out of ROCM_TARGET_LST");
+    // A site's folder that the user cannot write to gives way to their own.
+    sandbox.settings("support_dir = '/proc/none'");
+    let list = sandbox.var("HOME", sandbox.path("home")).under("--arch gfx90a").get("ROCM_TARGET_LST").unwrap();
+    assert!(list.starts_with("home/"), "{list}");
+}
+
+#[test]
+fn an_unrelated_clang_behaves_as_it_did() {
+    let sandbox = Sandbox::with_real_stacks(&["opt"]);
+    lab::tool("clang-15");
+    sandbox.write("a.c", "int x;");
+    let statuses = |setup: &str| {
+        let lines = "'-c -- a.c' '-Werror -c a.c' '-Werror -mfpu=neon -c a.c' '-Werror -L. -c a.c' '-Werror -E a.c'";
+        let script = format!("{setup}; for line in {lines}; do clang-15 $line >/dev/null && echo 0 || echo 1; done");
+        sandbox.bash(&script).ok().stdout
+    };
+    assert_eq!(statuses("true"), "0\n0\n1\n1\n0\n");
+    for options in ["", "--gcc g++ --profile no-ld-library-path"] {
+        let setup = format!("eval \"$(rocmenv activate 5.2.3 {options})\"; test -n \"$CCC_OVERRIDE_OPTIONS\"");
+        assert_eq!(statuses(&setup), statuses("true"), "{options}");
+    }
 }
 
 const SAME_HIPCONFIG: &str = r#"flags() { for word in $(hipconfig -C 2>&1); do realpath -m -- "${word#-I}/include"; done; }
@@ -75,24 +111,6 @@ fn debian_13s_hipconfig_says_what_it_said_before() {
     Sandbox::new().bash_in("trixie", 0, SAME_HIPCONFIG).ok().omits("exec").prints("clang version");
 }
 
-#[test]
-fn the_bitcode_is_kept_from_a_bundled_runtime() {
-    let mut sandbox = two_stacks();
-    assert!(sandbox.under("").get("HIP_DEVICE_LIB_PATH").is_some());
-    sandbox.under("--profile no-ld-library-path").lacks("HIP_DEVICE_LIB_PATH");
-
-    sandbox.tree("venv", &["pyvenv.cfg", "bin/python", "lib/python3.12/site-packages/torch/lib/libtorch.so"]);
-    sandbox.var("VIRTUAL_ENV", sandbox.path("venv"));
-    assert!(sandbox.under("").get("HIP_DEVICE_LIB_PATH").is_some());
-    sandbox.unset("VIRTUAL_ENV").tree("venv", &["lib/python3.12/site-packages/torch/lib/libamd_comgr.so"]);
-    for enter in
-        ["VIRTUAL_ENV=$PWD/venv", "PATH=$PWD/venv/bin:$PATH", "PYTHONPATH=$PWD/venv/lib/python3.12/site-packages"]
-    {
-        let script = format!("export {enter} HIP_DEVICE_LIB_PATH=/stale; rocmenv exec -- env");
-        sandbox.bash(&script).ok().omits("HIP_DEVICE_LIB_PATH=");
-    }
-}
-
 /// With ROCM_PATH set, these clangs do not find their bitcode unaided.
 #[test]
 fn builds_still_find_the_bitcode_that_programs_do_not() {
@@ -100,59 +118,9 @@ fn builds_still_find_the_bitcode_that_programs_do_not() {
         let sandbox = Sandbox::new();
         sandbox.write("a.hip", HELLO);
         let script = r#"eval "$(rocmenv activate system --arch gfx90a --profile no-ld-library-path)"
-            test -z "${HIP_DEVICE_LIB_PATH-}"; "$HIPCXX" -c a.hip; "$HIP_CLANG_PATH/clang++" -Werror -x hip -c a.hip"#;
+            test -z "${HIP_DEVICE_LIB_PATH-}"; hipcc -c a.hip; "$HIP_CLANG_PATH/clang++" -Werror -x hip -c a.hip"#;
         sandbox.bash_in(root, 0, script).ok().omits("###");
     }
-}
-
-#[test]
-fn a_flag_that_is_not_understood_stays_with_a_warning() {
-    let mut sandbox = two_stacks();
-    let old = sandbox.text("opt/rocm-5.7.1");
-    sandbox.var("CXXFLAGS", format!("--novel {old}/x -resource-dir {old}/y -O2"));
-    sandbox.var("LDFLAGS", format!("-Wl,-rpath,{old}/lib:/mine"));
-    sandbox.under("6.2").has("CXXFLAGS", "--novel opt/rocm-5.7.1/x -O2").has("LDFLAGS", "-Wl,-rpath,/mine");
-    sandbox.rocmenv("activate 6.2").ok().says(format!("CXXFLAGS still names another stack in `{old}/x`"));
-}
-
-#[test]
-fn another_stacks_tools_and_kernels_go_and_the_users_llvm_stays() {
-    let mut sandbox = two_stacks();
-    let names = ["COMPILER_PATH", "LLVM_PATH", "TRITON_LIBHIP_PATH", "hip_ROOT", "ROCBLAS_TENSILE_LIBPATH"];
-    for name in names {
-        sandbox.var(name, sandbox.path("opt/rocm-5.7.1/lib"));
-    }
-    let variables = sandbox.under("6.2");
-    for name in names {
-        variables.lacks(name);
-    }
-    sandbox.var("LLVM_PATH", "/sw/llvm-19").under("6.2").has("LLVM_PATH", "/sw/llvm-19");
-}
-
-#[test]
-fn a_compiler_or_preload_of_another_stack_stays_with_a_warning() {
-    for name in ["CXX", "HIPCC", "LD_PRELOAD"] {
-        let mut sandbox = two_stacks();
-        let script = format!("export {name}=$PWD/opt/rocm-5.7.1/bin/hipcc; rocmenv activate");
-        sandbox.var("CC", "gcc").bash(&format!("{script} 6.2")).ok().says(format!("{name} still names another stack"));
-        sandbox.bash(&format!("{script} 5.7")).ok().omits("still names");
-    }
-}
-
-#[test]
-fn a_stack_that_is_not_in_the_container_leaves_nothing() {
-    let mut sandbox = two_stacks();
-    sandbox
-        .var("ROCM_PATH", "/host/spack/hip-abc")
-        .var("ROCM_VERSION", "5.4.3")
-        .var("CRAY_ROCM_DIR", "/host/spack/hip-abc");
-    sandbox
-        .var("CPATH", "/host/spack/hsa-def/include:/mine")
-        .var("ROCM_TARGET_LST", "/tree/file-0123456789abcdef/target.lst");
-    sandbox.var("HIPCC_LINK_FLAGS_APPEND", "--gcc-install-dir=/cray/lib/gcc/x86_64-suse-linux/13 -g");
-    let variables = sandbox.var("PE_PKGCONFIG_LIBS", "rocm-5.4.3:mpich").under("6.2");
-    variables.has("PE_PKGCONFIG_LIBS", "mpich").lacks("ROCM_VERSION").lacks("CRAY_ROCM_DIR").lacks("ROCM_TARGET_LST");
-    variables.has("CPATH", "/mine").has("HIPCC_LINK_FLAGS_APPEND", "-g");
 }
 
 #[test]
@@ -160,46 +128,6 @@ fn replacing_nvidia_is_said() {
     let mut sandbox = two_stacks();
     sandbox.var("HIP_PLATFORM", "amd").rocmenv("activate").ok().says_nothing();
     sandbox.var("HIP_PLATFORM", "nvidia").rocmenv("activate").ok().says("HIP_PLATFORM was nvidia");
-}
-
-#[test]
-fn exec_says_when_it_leaves_the_active_stack() {
-    let sandbox = two_stacks();
-    let after = |stack: &str, words: &str| {
-        sandbox.bash(&format!("eval \"$(rocmenv activate {stack})\"; rocmenv exec {words} -- true")).ok()
-    };
-    after("5.7", "").says("uses ROCm 5.7.1").says("gets ROCm 6.2.4").says("`current`");
-    after("5.7", "6.2").says_nothing();
-    after("6.2", "").says_nothing();
-}
-
-#[test]
-fn current_is_the_active_stack_with_its_options() {
-    let sandbox = two_stacks();
-    sandbox.rocmenv("exec current -- true").exits(1).says("none is active");
-    sandbox.write("profiles/mine.toml", "[[rule]]\nvariables = ['MINE']\nset = '{version}'\nreason = 'mine'");
-    let activate = "eval \"$(rocmenv activate 5.7 --arch gfx90a --profile mine)\"; unset MINE HCC_AMDGPU_TARGET";
-    let under =
-        |words: &str| sandbox.bash(&format!("{activate}; rocmenv exec {words} -- printenv MINE HCC_AMDGPU_TARGET"));
-    assert_eq!(under("current").ok().stdout, "5.7.1\ngfx90a\n");
-    assert_eq!(under("current --arch gfx942").ok().stdout, "5.7.1\ngfx942\n");
-    sandbox.bash(&format!("{activate}; rocmenv show current")).ok().prints("5.7.1").prints("MINE");
-    sandbox.settings("[aliases]\ncurrent = '6.2'");
-    sandbox.bash(&format!("{activate}; rocmenv exec current -- printenv ROCM_PATH")).ok().prints("6.2.4");
-}
-
-#[test]
-fn current_warns_once_a_venv_has_taken_the_stack_off_path() {
-    let sandbox = two_stacks();
-    let python = lab::tool("python3");
-    let enter = format!("{} -m venv --without-pip venv; . venv/bin/activate", python.display());
-    let activate = "eval \"$(rocmenv activate 6.2)\"";
-    let run = sandbox.bash(&format!("{enter}; {activate}; deactivate; rocmenv current")).ok();
-    let run = run.says("PATH lost what the activation gave").says("eval \"$(rocmenv activate current)\"");
-    assert_eq!(run.stdout, "6.2.4\n");
-    let mended = "deactivate; eval \"$(rocmenv activate current)\"; rocmenv current; command -v hipcc";
-    sandbox.bash(&format!("{enter}; {activate}; {mended}")).ok().says_nothing().prints("rocm-6.2.4/bin/hipcc");
-    sandbox.bash(&format!("{activate}; {enter}; deactivate; rocmenv current")).ok().says_nothing();
 }
 
 #[test]

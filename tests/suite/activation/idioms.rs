@@ -48,7 +48,7 @@ fn idioms() -> [(&'static str, &'static str, String, &'static str); 7] {
             "make",
         ),
         ("cxx", "Makefile", "VPATH = ..\n".into(), "CXX=hipcc make app"),
-        ("script", "build", "\"$HIPCXX\" -x hip ../app.cpp -o app".into(), "sh build"),
+        ("script", "build", "\"${HIPCXX:-hipcc}\" -x hip ../app.cpp -o app".into(), "sh build"),
         ("language", "CMakeLists.txt", language, "$CMAKE . && make"),
         // hip-config.cmake reads its targets from no variable of the environment.
         ("package", "CMakeLists.txt", package, "CXX=hipcc cmake . -DAMDGPU_TARGETS=$HCC_AMDGPU_TARGET && make"),
@@ -99,9 +99,11 @@ impl Machine {
             self.sandbox.write(format!("{name}/{file}"), text);
             let run = self.bash(&format!(
                 "{setup}; cd {name}; ({command}) >&2
+                # A colleague can read neither the home, nor what a module tree has yet to prune.
+                grep -rIE '/\\.?rocmenv/[^ ]*clang' CMakeCache.txt CMakeFiles --exclude=*.log --exclude=*.yaml 2>/dev/null || true
                 grep -ao 'amdhsa--gfx[0-9a-z]*' app | sort -u
                 realpath $(LD_TRACE_LOADED_OBJECTS=1 ./app | grep -o '/[^ ]*libamdhip64[^ ]*')
-                rocmenv exec current --emulate -- ./app"
+                rocmenv exec --emulate -- ./app"
             ));
             let run = run.ok();
             let [target, runtime, "answer 42"] = run.stdout.lines().collect::<Vec<_>>()[..] else {

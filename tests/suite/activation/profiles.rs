@@ -19,7 +19,7 @@ fn other_stacks_are_taken_out_and_the_users_own_entries_stay() {
     sandbox.link("opt/link", "known");
     sandbox.tree("mine/rocm-6.2", &["lib/libmine.so"]);
     sandbox.tree("opt/conda", &["conda-meta/hip-runtime-amd-6.3.3-h0_0.json", "lib/libamdhip64.so"]);
-    let others = ["opt/known/lib", "opt/link/lib", "unlisted/rocm-5.4.0/lib", "named/lib", "gone/rocm-4.5.0/lib"];
+    let others = ["opt/known/lib", "opt/link/lib", "unlisted/rocm-5.4.0/lib", "named/lib", "opt/rocm-4.5.0/lib"];
     let own = ["mine/rocm-6.2/lib", "opt/conda/lib", "opt/known-too/lib"];
     let list: Vec<String> = others.iter().chain(&own).map(|entry| sandbox.text(entry)).collect();
     sandbox.var("LD_LIBRARY_PATH", list.join(":"));
@@ -51,9 +51,8 @@ fn arch_sets_the_default_target_of_each_build_system() {
     variables.has("HCC_AMDGPU_TARGET", "gfx90a:xnack+,gfx942").has("PYTORCH_ROCM_ARCH", "gfx90a:xnack+;gfx942");
     let list = sandbox.path(variables.get("ROCM_TARGET_LST").unwrap());
     assert_eq!(fs::read_to_string(list).unwrap(), "gfx90a:xnack+\ngfx942\n");
-    sandbox.rocmenv("activate --arch gfx1100").ok().says("no bitcode for gfx1100");
     fs::remove_file(sandbox.path("opt/r/bin/rocminfo")).unwrap();
-    // It would displace a Makefile's `HIPFLAGS ?=`. HIPCXX gives CMake the targets.
+    // It would displace a Makefile's `HIPFLAGS ?=`.
     sandbox.under("--arch gfx90a,gfx942").lacks("HIPFLAGS").lacks("ROCM_TARGET_LST");
 }
 
@@ -123,7 +122,8 @@ fn a_mistake_in_a_profile_is_named_with_its_file_and_line() {
 fn a_path_that_hipcc_would_give_to_a_shell_is_kept_out_of_flags() {
     let sandbox = Sandbox::new();
     sandbox.stack_at("opt/$(id)", "6.2.4");
-    let arguments = "--profile no-ld-library-path";
-    sandbox.rocmenv(&format!("activate {arguments}")).ok().says("left out of HIPCC_LINK_FLAGS_APPEND");
-    sandbox.under(arguments).lacks("HIPCC_LINK_FLAGS_APPEND").has("LD_RUN_PATH", "opt/$(id)/lib");
+    sandbox.rocmenv("activate --profile no-ld-library-path").exits(1).says("left out of HIPCC_LINK_FLAGS_APPEND");
+    sandbox.settings("profiles = ['no-ld-library-path']");
+    sandbox.rocmenv("activate").ok().says("left out of HIPCC_LINK_FLAGS_APPEND");
+    sandbox.under("").lacks("HIPCC_LINK_FLAGS_APPEND").has("LD_RUN_PATH", "opt/$(id)/lib");
 }

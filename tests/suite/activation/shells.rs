@@ -107,12 +107,12 @@ fn a_failure_stops_the_script(shell: Dialect) {
 fn the_users_edits_survive(shell: Dialect) {
     let mut sandbox = Sandbox::new();
     sandbox.stack("6.2.4");
-    sandbox.var("HIPCXX", "/before");
-    let edits = [Set("HIPCXX", "/mine"), Surround("/first", "/last")];
+    sandbox.var("HIP_PATH", "/before");
+    let edits = [Set("HIP_PATH", "/mine"), Surround("/first", "/last")];
     let (run, env) = shell.run(&sandbox, &[Snap, Eval("activate"), edits[0], edits[1], Eval("deactivate"), Snap]);
-    run.ok().says("left as you have set them since activating: HIPCXX");
+    run.ok().says("left as you have set them since activating: HIP_PATH");
     let mut expected = env[0].clone();
-    expected.insert("HIPCXX".into(), "/mine".into());
+    expected.insert("HIP_PATH".into(), "/mine".into());
     expected.insert("PATH".into(), format!("/first:{}:/last", env[0]["PATH"].display()).into());
     assert_eq!(env[1], expected);
 }

@@ -99,7 +99,7 @@ fn all_four_hold_the_same_static_program_and_the_notices() {
         String::from_utf8_lossy(&copies[0]).into_owned()
     };
     copies("-name rocmenv -size +100k");
-    sandbox.bash("file deb/usr/bin/rocmenv").ok().prints("statically linked");
+    sandbox.bash("file deb/usr/bin/rocmenv").ok().prints("static-pie linked");
 
     let notices = copies("-name THIRD-PARTY-NOTICES");
     let manifest: toml::Table = include_str!("../../../Cargo.toml").parse().unwrap();

@@ -25,7 +25,7 @@ fn every_key_of_the_settings_keeps_its_effect() {
     variables.has("ROCM_PATH", "opt/rocm-6.2.4").has("HCC_AMDGPU_TARGET", "gfx90a").has("HSA_NO_SCRATCH_RECLAIM", "1");
     variables.has("HIPCC_COMPILE_FLAGS_APPEND", "--gcc-install-dir=gcc/lib/gcc/x86_64-linux-gnu/12");
     assert!(variables.get("ROCM_TARGET_LST").unwrap().starts_with("support/"));
-    sandbox.under("latest").has("ROCM_PATH", "work/clr").has("HIP_CLANG_PATH", "opt/rocm-6.2.4/lib/llvm/bin");
+    sandbox.under("6.4").has("ROCM_PATH", "work/clr").has("HIP_CLANG_PATH", "opt/rocm-6.2.4/lib/llvm/bin");
     sandbox.rocmenv("activate 5").ok().says("retired: use 6.2");
 
     sandbox.rocmenv("selftest --json").exits(1).prints("scratch (from the settings)");

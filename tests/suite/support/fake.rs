@@ -9,6 +9,7 @@ use super::Sandbox;
 /// AMD's layout from 6.0 on, without its compatibility links.
 pub const MODERN: &[&str] = &[
     "bin/hipcc",
+    "bin/hipconfig",
     "bin/rocminfo",
     "include/hip/hip_runtime.h",
     "lib/libamdhip64.so",

@@ -9,6 +9,7 @@ mod queries;
 pub mod release;
 mod run;
 mod sandbox;
+pub mod terminal;
 
 pub use run::Run;
 pub use sandbox::Sandbox;

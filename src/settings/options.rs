@@ -1,11 +1,11 @@
-//! What the command line adds to the settings. An activation records it, so that it can be repeated exactly.
+//! What a command line or a pin adds to the settings. An activation records it, so that it can be repeated exactly.
 
 use std::ffi::OsString;
 use std::path::{self, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::undo::text::Text;
+use crate::base::escaped::Text;
 use crate::stack::target::Target;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,6 +29,38 @@ struct Recorded {
 }
 
 impl Options {
+    /// Reads what [`Self::arguments`] gives, and the same options as people type them.
+    pub fn parse(words: &[String]) -> Result<Self, String> {
+        let (mut options, mut words) = (Self::default(), words.iter());
+        while let Some(word) = words.next() {
+            let (name, value) = word.split_once('=').map_or((word.as_str(), None), |(name, value)| (name, Some(value)));
+            if !["--arch", "--gcc", "--profile"].contains(&name) {
+                return Err(format!("`{word}` is none of --arch, --gcc and --profile"));
+            }
+            let value = value.or_else(|| words.next().map(String::as_str));
+            let value = value.filter(|value| !value.is_empty() && !value.starts_with('-'));
+            let value = value.ok_or_else(|| format!("{name} has no value"))?;
+            match name {
+                "--arch" => options.arch.extend(value.split(',').map(str::parse).collect::<Result<Vec<_>, _>>()?),
+                "--profile" => options.profiles.extend(value.split(',').map(str::to_owned)),
+                _ if options.gcc.is_some() => return Err("--gcc is given twice".to_owned()),
+                _ => options.gcc = Some(value.into()),
+            }
+        }
+        Ok(options)
+    }
+
+    /// These options, completed by `weaker` ones. Profiles add up, and the later one wins.
+    #[must_use]
+    pub fn over(&self, weaker: &Self) -> Self {
+        let inherited = weaker.profiles.iter().filter(|profile| !self.profiles.contains(profile));
+        Self {
+            profiles: inherited.chain(&self.profiles).cloned().collect(),
+            arch: if self.arch.is_empty() { &weaker.arch } else { &self.arch }.clone(),
+            gcc: self.gcc.as_ref().or(weaker.gcc.as_ref()).cloned(),
+        }
+    }
+
     /// The words that give these options to another rocmenv.
     pub fn arguments(&self) -> Vec<OsString> {
         let mut words = Vec::new();

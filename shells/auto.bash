@@ -1,0 +1,47 @@
+# shellcheck shell=bash
+# Follows .rocm-version. It starts rocmenv only when the pins above the working directory have changed.
+
+_rocmenv_follow() {
+    local status=$? folder=$PWD nearest='' pins='' text
+    [[ $- == *i* ]] || return "$status"
+    # Going up by `..` passes the folders that rocmenv sees, also below a link.
+    while :; do
+        if [[ -f $folder/.rocm-version ]]; then
+            text=''
+            # Another account's file in a folder such as /tmp is not opened.
+            if [[ ! -k $folder || -O $folder/.rocm-version ]]; then
+                IFS= read -rd '' -n 65537 text 2>/dev/null <"$folder/.rocm-version" || :
+            fi
+            pins+=/$text nearest=${nearest:-$folder}
+        fi
+        [[ -d $folder/.. && ! $folder -ef $folder/.. ]] || break
+        folder+=/..
+    done
+    if [[ $pins != "$_rocmenv_pins" || (-n $nearest && ! $nearest -ef $_rocmenv_project) ]]; then
+        _rocmenv_pins=$pins _rocmenv_project=$nearest
+        # direnv restores whole values, so it must lie on top of the stack, and never beneath it.
+        if [[ -n ${DIRENV_DIFF-} ]] && declare -F _direnv_hook >/dev/null; then
+            eval "$(builtin cd / && direnv export bash 2>/dev/null)"
+            eval "$('@ROCMENV@' follow --shell bash)"
+            _direnv_hook
+        else
+            eval "$('@ROCMENV@' follow --shell bash)"
+        fi
+    fi
+    return "$status"
+}
+
+if [[ $- == *i* ]]; then
+    _rocmenv_pins=${ROCMENV_PIN-} _rocmenv_project=''
+    # A shell that inherits PROMPT_COMMAND lacks the function, and finds the variable empty.
+    _rocmenv_hook=_rocmenv_follow
+    # shellcheck disable=SC2016
+    [[ ${PROMPT_COMMAND[*]-} == *_rocmenv_hook* ]] ||
+        PROMPT_COMMAND=${PROMPT_COMMAND:+$PROMPT_COMMAND$'\n'}'${_rocmenv_hook-}'
+    # bash has no hook for `cd project && make`. A function's own `cd`, as in completion, waits for the prompt.
+    for _rocmenv_name in cd pushd popd; do
+        [[ $(type -t $_rocmenv_name) != builtin ]] ||
+            eval "$_rocmenv_name() { builtin $_rocmenv_name \"\$@\" && if ((\${#FUNCNAME[@]} == 1)); then _rocmenv_follow; fi; }"
+    done
+    unset -v _rocmenv_name
+fi

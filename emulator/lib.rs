@@ -15,6 +15,7 @@ mod stop;
 mod driver;
 mod interrupt;
 mod isa;
+mod journal;
 mod kernel;
 mod memory;
 pub mod preload;

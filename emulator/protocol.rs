@@ -3,18 +3,40 @@
 extern crate alloc;
 use alloc::string::String;
 
-/// Names the folder that holds [`TOPOLOGY`], [`SETTINGS`] and [`REPORT`].
+/// Names the folder that holds the files below.
 pub const FOLDER_VARIABLE: &str = "ROCMENV_EMULATOR";
-pub const TOPOLOGY: &str = "topology";
+/// Stands for `/` in the paths of [`SHADOWED`].
+pub const TREE: &str = "tree";
 /// One line of numbers: the fields of [`Settings`], in their order.
 pub const SETTINGS: &str = "settings";
-/// Lines of `kind: reason`. The first one counts.
+/// A line for each stop: its kind, the process's id and name, and the reason, with tabs between.
 pub const REPORT: &str = "stop";
+/// A folder with a file for each long kernel that has not ended. Its line is like a stop's, with the kernel's name.
+pub const RUNNING: &str = "running";
+/// The programs that opened the GPU, and their libraries. Each path ends with a zero.
+pub const LOADED: &str = "loaded";
 /// The kind of a [`Stop::Fault`].
 pub const FAULT: &str = "fault";
 
 pub const GPU_ID: u32 = 9010;
 pub const RENDER_MINOR: u32 = 128;
+pub const KFD: &str = "/dev/kfd";
+pub const RENDER: &str = "/dev/dri/renderD128";
+
+/// Where programs look for GPUs. The PCI domain is one that hides no real device.
+#[allow(dead_code, reason = "only the emulator reads it")]
+pub const SHADOWED: [&str; 10] = [
+    "/dev/dri",
+    "/dev/accel",
+    "/proc/modules",
+    "/sys/module/amdgpu",
+    "/sys/class/kfd",
+    "/sys/class/drm",
+    "/sys/devices/virtual/kfd",
+    "/sys/devices/pci0eee:01",
+    "/sys/bus/pci/devices/0eee:01:00.0",
+    "/sys/dev/char/226:128",
+];
 
 /// The numbers are the driver's `gfx_target_version`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -61,4 +83,13 @@ pub enum Stop {
     Unsupported(String),
     /// The program did what would crash or hang a real GPU.
     Fault(String),
+}
+
+impl core::fmt::Display for Stop {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        match self {
+            Self::Unsupported(reason) => write!(f, "not emulated: {reason}"),
+            Self::Fault(reason) => write!(f, "fault on the emulated GPU: {reason}"),
+        }
+    }
 }

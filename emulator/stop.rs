@@ -2,15 +2,15 @@
 
 use alloc::format;
 
-use crate::protocol::{FAULT, REPORT, Stop};
-use crate::sys;
+use crate::protocol::{FAULT, Stop};
+use crate::{journal, sys};
 
 pub type Result<T> = core::result::Result<T, Stop>;
 
 /// `EX_SOFTWARE`.
 const STATUS_OF_A_FAULT: i32 = 70;
-/// Test runners count this as skipped.
-const STATUS_WHEN_UNSUPPORTED: i32 = 77;
+/// `EX_UNAVAILABLE`. Test runners would count 77 as skipped, even after a case had failed.
+const STATUS_WHEN_UNSUPPORTED: i32 = 69;
 
 macro_rules! unsupported {
     ($($reason:tt)*) => { $crate::protocol::Stop::Unsupported(alloc::format!($($reason)*)) };
@@ -21,12 +21,10 @@ macro_rules! fault {
 }
 
 pub fn end_process(stop: Stop) -> ! {
-    let (kind, status, headline, reason) = match stop {
-        Stop::Unsupported(reason) => ("unsupported", STATUS_WHEN_UNSUPPORTED, "not emulated", reason),
-        Stop::Fault(reason) => (FAULT, STATUS_OF_A_FAULT, "fault on the emulated GPU", reason),
+    let (kind, status, reason) = match &stop {
+        Stop::Unsupported(reason) => ("unsupported", STATUS_WHEN_UNSUPPORTED, reason),
+        Stop::Fault(reason) => (FAULT, STATUS_OF_A_FAULT, reason),
     };
-    if let Some(report) = sys::installed_path(REPORT, b"") {
-        sys::append(&report, &format!("{kind}: {reason}\n"));
-    }
-    sys::exit_saying(status, &format!("rocmenv: {headline}: {reason}\n"))
+    journal::note_stop(kind, reason);
+    sys::exit_saying(status, &format!("rocmenv: {stop}\n"))
 }

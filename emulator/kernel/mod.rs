@@ -14,6 +14,7 @@ pub use self::launch::Dispatch;
 use self::launch::Launch;
 use self::seats::Seats;
 use crate::isa::Interpreter;
+use crate::journal::Running;
 use crate::memory::Memory;
 use crate::protocol::{Settings, Stop};
 use crate::stop::Result;
@@ -93,7 +94,12 @@ impl Cores {
 
         let unstarted = grid.launch.group_count.saturating_sub(grid.next_group.load(Relaxed));
         cores.extend(idle.take(unstarted as usize));
-        sys::in_parallel(&mut cores, |core| while core.take_turn(&grid) {});
+        let running = Running::new();
+        sys::in_parallel(&mut cores, |core| {
+            while core.take_turn(&grid) {
+                running.note_if_long(|| name::of(dispatch.kernel, memory));
+            }
+        });
         grid.failure.with(Option::take).map_or(Ok(()), Err)
     }
 }

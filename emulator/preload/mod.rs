@@ -1,107 +1,43 @@
 //! The functions of libc, libdrm and the HSA runtime that this library replaces. Each has the contract of its namesake.
 //!
-//! `open` and `ioctl` are variadic in C. Linux passes their last argument as it would a fixed one.
+//! `ioctl` is variadic in C. Linux passes its last argument as it would a fixed one.
 
 #![allow(clippy::missing_safety_doc)]
 
+/// The C library's own function `$name`, if it has one, which must have the type `$signature`.
+/// It is looked up once, since `dlsym` takes the loader's lock and clears the program's `dlerror`.
+macro_rules! original {
+    ($name:ident: $signature:ty) => {{
+        use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+        static KNOWN: AtomicUsize = AtomicUsize::new(usize::MAX);
+        if KNOWN.load(Relaxed) == usize::MAX {
+            let name = CStr::from_bytes_with_nul_unchecked(concat!(stringify!($name), "\0").as_bytes());
+            KNOWN.store(sys::hidden_symbol(name) as usize, Relaxed);
+        }
+        core::mem::transmute::<usize, Option<$signature>>(KNOWN.load(Relaxed))
+    }};
+}
+
+pub mod paths;
 pub mod runtime;
 
-use alloc::ffi::CString;
-use core::ffi::{CStr, c_char, c_int, c_uint, c_ulong, c_void};
-use core::{mem, ptr};
+use core::ffi::{CStr, c_char, c_int, c_ulong, c_void};
 
-use crate::protocol::{Gpu, RENDER_MINOR, TOPOLOGY};
+use crate::protocol::Gpu;
 use crate::stop::end_process;
 use crate::{driver, settings, sys};
 
-/// The name of the anonymous files that stand for `/dev/kfd` and the render node.
+/// The names of the anonymous files that stand for the devices. The first is also the start of the second.
 const DEVICE: &CStr = c"rocmenv-emulated-gpu";
-const TOPOLOGY_PATHS: [&[u8]; 2] = [b"/sys/devices/virtual/kfd/kfd/topology", b"/sys/class/kfd/kfd/topology"];
-/// `rocminfo` reads it to learn that the driver is loaded.
-const MODULE_STATE: &[u8] = b"/sys/module/amdgpu/initstate";
+const RENDER_NODE: &CStr = c"rocmenv-emulated-gpu-render";
 
 const MAP_FIXED: c_int = 0x10;
 const MAP_ANONYMOUS: c_int = 0x20;
 const MAP_PRIVATE_NORESERVE: c_int = 0x4002;
 
-#[derive(Debug, PartialEq)]
-enum Route {
-    Unchanged,
-    Device,
-    Moved(CString),
-    /// Part of a real GPU, which the program must not reach.
-    Hidden,
-}
-
-fn route(path: &[u8]) -> Route {
-    if let Some(rest) = TOPOLOGY_PATHS.iter().find_map(|root| path.strip_prefix(*root)) {
-        return sys::installed_path(TOPOLOGY, rest).map_or(Route::Hidden, Route::Moved);
-    }
-    if path == MODULE_STATE {
-        return sys::installed_path(TOPOLOGY, b"/initstate").map_or(Route::Hidden, Route::Moved);
-    }
-    match path.strip_prefix(b"/dev/") {
-        Some(b"kfd") => Route::Device,
-        Some(name) if name == alloc::format!("dri/renderD{RENDER_MINOR}").as_bytes() => Route::Device,
-        Some(name) if name.starts_with(b"dri") || name.starts_with(b"accel") => Route::Hidden,
-        _ => Route::Unchanged,
-    }
-}
-
 fn fail<T>(errno: c_int, failure: T) -> T {
     sys::set_errno(errno);
     failure
-}
-
-fn open_device() -> c_int {
-    let descriptor = sys::anonymous_file(DEVICE);
-    if !sys::is_anonymous_file(descriptor, DEVICE) {
-        end_process(unsupported!("a system without /proc or memfd_create"));
-    }
-    descriptor
-}
-
-fn no_stream() -> *mut c_void {
-    fail(sys::ENOENT, ptr::null_mut())
-}
-
-/// The C library's own function `$name`, which must have the type `$signature`.
-macro_rules! original {
-    ($name:ident: $signature:ty) => {{
-        let name = CStr::from_bytes_with_nul_unchecked(concat!(stringify!($name), "\0").as_bytes());
-        mem::transmute::<*mut c_void, $signature>(sys::hidden_symbol(name))
-    }};
-}
-
-macro_rules! route_paths {
-    ($($name:ident($($folder:ident)? ; $($rest:ident: $type:ty),*) -> $result:ty, $device:expr, $failure:expr;)*) => {$(
-        #[cfg_attr(preload, unsafe(no_mangle))]
-        pub unsafe extern "C" fn $name($($folder: c_int,)? path: *const c_char, $($rest: $type),*) -> $result {
-            // SAFETY: the original has this signature, and `path` is null or a C string.
-            unsafe {
-                type Signature = unsafe extern "C" fn($($folder: c_int,)? *const c_char, $($type),*) -> $result;
-                let original = original!($name: Signature);
-                match if path.is_null() { Route::Unchanged } else { route(CStr::from_ptr(path).to_bytes()) } {
-                    Route::Unchanged => original($($folder,)? path, $($rest),*),
-                    Route::Moved(path) => original($($folder,)? path.as_ptr(), $($rest),*),
-                    Route::Device => $device(),
-                    Route::Hidden => fail(sys::ENOENT, $failure),
-                }
-            }
-        }
-    )*};
-}
-
-route_paths! {
-    open(; flags: c_int, mode: c_uint) -> c_int, open_device, -1;
-    open64(; flags: c_int, mode: c_uint) -> c_int, open_device, -1;
-    __open_2(; flags: c_int) -> c_int, open_device, -1;
-    __open64_2(; flags: c_int) -> c_int, open_device, -1;
-    openat(folder; flags: c_int, mode: c_uint) -> c_int, open_device, -1;
-    openat64(folder; flags: c_int, mode: c_uint) -> c_int, open_device, -1;
-    fopen(; mode: *const c_char) -> *mut c_void, no_stream, ptr::null_mut();
-    fopen64(; mode: *const c_char) -> *mut c_void, no_stream, ptr::null_mut();
-    opendir(;) -> *mut c_void, no_stream, ptr::null_mut();
 }
 
 #[cfg_attr(preload, unsafe(no_mangle))]
@@ -109,7 +45,8 @@ pub unsafe extern "C" fn ioctl(descriptor: c_int, request: c_ulong, argument: *m
     if !sys::is_anonymous_file(descriptor, DEVICE) {
         // SAFETY: the original has this signature, and gets the caller's arguments.
         return unsafe {
-            original!(ioctl: unsafe extern "C" fn(c_int, c_ulong, ...) -> c_int)(descriptor, request, argument)
+            let original = original!(ioctl: unsafe extern "C" fn(c_int, c_ulong, ...) -> c_int);
+            original.expect("libc has ioctl")(descriptor, request, argument)
         };
     }
     // SAFETY: the caller passes the structure that belongs to the request.
@@ -134,6 +71,7 @@ pub unsafe extern "C" fn mmap(
     unsafe {
         let original =
             original!(mmap: unsafe extern "C" fn(*mut c_void, usize, c_int, c_int, c_int, i64) -> *mut c_void);
+        let original = original.expect("libc has mmap");
         if flags & MAP_ANONYMOUS == 0 && sys::is_anonymous_file(file, DEVICE) {
             original(at, size, sys::PROT_READ_WRITE, flags & MAP_FIXED | MAP_ANONYMOUS | MAP_PRIVATE_NORESERVE, -1, 0)
         } else {
@@ -164,24 +102,9 @@ pub extern "C" fn amdgpu_get_marketing_name(_device: *mut c_void) -> *const c_ch
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn no_path_leads_to_a_real_gpu() {
-        assert_eq!(route(b"/dev/kfd"), Route::Device);
-        assert_eq!(route(b"/dev/dri/renderD128"), Route::Device);
-        assert_eq!(route(b"/dev/dri/renderD129"), Route::Hidden);
-        assert_eq!(route(b"/dev/dri"), Route::Hidden);
-        assert_ne!(route(b"/sys/class/kfd/kfd/topology/nodes"), Route::Unchanged);
-        assert_eq!(route(b"/dev/null"), Route::Unchanged);
-    }
-
-    #[test]
-    fn only_our_descriptors_are_the_device() {
-        assert!(sys::is_anonymous_file(open_device(), DEVICE));
-        assert!(!sys::is_anonymous_file(sys::anonymous_file(c"other"), DEVICE));
-        assert!(!sys::is_anonymous_file(-1, DEVICE));
-    }
+/// AddressSanitizer would refuse to start behind this library. Its check is for those that replace `malloc`.
+/// rocmenv also sets ASAN_OPTIONS, for a program that has this function itself.
+#[cfg_attr(preload, unsafe(no_mangle))]
+pub extern "C" fn __asan_default_options() -> *const c_char {
+    c"verify_asan_link_order=0".as_ptr()
 }

@@ -7,6 +7,7 @@ mod thread;
 
 use alloc::ffi::CString;
 use alloc::string::String;
+use alloc::vec::Vec;
 use core::alloc::{GlobalAlloc, Layout};
 use core::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use core::{mem, ptr};
@@ -18,10 +19,11 @@ use crate::protocol::FOLDER_VARIABLE;
 pub const ENOENT: c_int = 2;
 pub const ENOMEM: c_int = 12;
 pub const EINVAL: c_int = 22;
+pub const ENOSYS: c_int = 38;
 pub const PROT_READ_WRITE: c_int = 3;
 const CLOCK_MONOTONIC: c_int = 1;
 const MFD_CLOEXEC: c_uint = 1;
-const O_WRONLY_APPEND: c_int = 0o2001;
+const O_WRONLY_CREAT_APPEND: c_int = 0o2101;
 const O_RDONLY_CLOEXEC: c_int = 0o2000000;
 const RTLD_LAZY_NOLOAD: c_int = 5;
 const RTLD_NEXT: *mut c_void = usize::MAX as *mut c_void;
@@ -29,7 +31,10 @@ const STDERR: c_int = 2;
 
 unsafe extern "C" {
     pub safe fn close(descriptor: c_int) -> c_int;
+    pub safe fn getpid() -> c_int;
     pub fn mprotect(address: *mut c_void, length: usize, protection: c_int) -> c_int;
+    pub fn strcpy(to: *mut c_void, from: *const c_char) -> *mut c_void;
+    pub fn strdup(text: *const c_char) -> *mut c_void;
     pub safe fn usleep(microseconds: c_uint) -> c_int;
     safe fn __errno_location() -> *mut c_int;
     safe fn _exit(status: c_int) -> !;
@@ -45,7 +50,9 @@ unsafe extern "C" {
     fn open(path: *const c_char, flags: c_int, ...) -> c_int;
     fn read(descriptor: c_int, buffer: *mut u8, size: usize) -> isize;
     fn readlink(path: *const c_char, buffer: *mut u8, size: usize) -> isize;
+    fn unlink(path: *const c_char) -> c_int;
     fn write(descriptor: c_int, bytes: *const c_void, count: usize) -> isize;
+    static program_invocation_short_name: *const c_char;
     static stdout: *mut c_void;
 }
 
@@ -98,6 +105,28 @@ pub fn runtime_symbol(name: &CStr) -> *mut c_void {
     }
 }
 
+pub fn program_name() -> String {
+    // SAFETY: the C library points it at a C string before any other code runs.
+    unsafe { CStr::from_ptr(program_invocation_short_name) }.to_string_lossy().into_owned()
+}
+
+/// The paths of the program and its libraries, each with a zero after it.
+pub fn loaded_files() -> Vec<u8> {
+    unsafe extern "C" fn visit(library: &Library, _: usize, list: *mut c_void) -> c_int {
+        // SAFETY: the loader gives a C string, and `list` is the variable below.
+        unsafe { (*list.cast::<Vec<u8>>()).extend(CStr::from_ptr(library.path).to_bytes_with_nul()) };
+        0
+    }
+    let mut list = alloc::vec![0; 4096];
+    // SAFETY: the length is the buffer's own. The loader gives the program an empty name, which ends its path here.
+    unsafe {
+        let length = readlink(c"/proc/self/exe".as_ptr(), list.as_mut_ptr(), list.len());
+        list.truncate(length.max(0) as usize);
+        dl_iterate_phdr(visit, (&raw mut list).cast());
+    }
+    list
+}
+
 /// A C++ name as it was written, if the program has the C++ library and the name is mangled.
 pub fn demangle(name: &CStr) -> Option<String> {
     type Demangle = unsafe extern "C" fn(*const c_char, *mut c_char, *mut usize, *mut c_int) -> *mut c_char;
@@ -146,9 +175,18 @@ pub fn read_line(path: &CStr) -> Option<String> {
     str::from_utf8(&buffer[..length.try_into().ok()?]).ok().map(String::from)
 }
 
-pub fn append(path: &CStr, text: &str) {
-    // SAFETY: `path` is a C string and the length is the text's own. A failed open only fails the write.
-    unsafe { write(open(path.as_ptr(), O_WRONLY_APPEND), text.as_ptr().cast(), text.len()) };
+pub fn append(path: &CStr, bytes: &[u8]) {
+    // SAFETY: `path` is a C string and the length is that of the bytes. A failed open only fails the write.
+    unsafe {
+        let descriptor = open(path.as_ptr(), O_WRONLY_CREAT_APPEND, 0o600);
+        write(descriptor, bytes.as_ptr().cast(), bytes.len());
+        close(descriptor);
+    }
+}
+
+pub fn remove(path: &CStr) {
+    // SAFETY: `path` is a C string.
+    unsafe { unlink(path.as_ptr()) };
 }
 
 /// Skips exit handlers, where the runtime would wait for the GPU, but loses nothing that was printed.

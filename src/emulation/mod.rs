@@ -1,5 +1,6 @@
 //! Gives a child process, and all that it starts, an emulated GPU. The emulator itself is in `emulator/`.
 
+mod journal;
 #[path = "../../emulator/protocol.rs"]
 mod protocol;
 mod topology;
@@ -14,9 +15,10 @@ use tempfile::TempDir;
 
 use crate::base::env::{Changes, Env, VarName};
 use crate::base::error::Result;
-use crate::base::{files, private};
+use crate::base::private;
 use crate::stack::target::Target;
 use crate::stack::version::Version;
+pub use journal::Note;
 use protocol::Settings;
 pub use protocol::{Gpu, Stop};
 
@@ -26,12 +28,13 @@ pub const SELFTEST_LIMIT: u64 = 500_000;
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/librocmenv_gpu.so"));
 const LIBRARY_NAME: &str = "librocmenv-gpu.so";
 
-/// These select or describe the node's real GPUs, or attach tools that need a real driver.
-const HARDWARE_VARIABLES: [&str; 15] = [
-    "CUDA_VISIBLE_DEVICES",
-    "GPU_DEVICE_ORDINAL",
-    "HIP_VISIBLE_DEVICES",
-    "ROCR_VISIBLE_DEVICES",
+/// These select among the node's real GPUs.
+const MASKS: [&str; 4] = ["ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"];
+/// Eight MI300X, each split in eight.
+const MOST_GPUS: u32 = 64;
+
+/// These describe the node's real GPUs, or attach tools that need a real driver.
+const HARDWARE_VARIABLES: [&str; 11] = [
     "HSA_OVERRIDE_GFX_VERSION",
     "HSA_OVERRIDE_GFX_VERSION_1",
     "HSA_XNACK",
@@ -101,9 +104,11 @@ impl Emulator {
                 return Err(io::Error::other("LD_PRELOAD cannot hold a space, a colon or a dollar sign"));
             }
             let emulator = Self(folder);
-            topology::write(&emulator.file(protocol::TOPOLOGY), &settings)?;
+            topology::write(&emulator.file(protocol::TREE), &settings)?;
             private::write(&emulator.file(protocol::SETTINGS), spell(settings))?;
             private::write(&emulator.file(protocol::REPORT), "")?;
+            private::write(&emulator.file(protocol::LOADED), "")?;
+            private::create_all(&emulator.file(protocol::RUNNING))?;
             private::write(&emulator.file(LIBRARY_NAME), LIBRARY)?;
             Ok(emulator)
         })
@@ -116,17 +121,18 @@ impl Emulator {
 
     /// What gives the GPU to a child that would otherwise have `env`.
     pub fn changes(&self, env: &Env) -> Changes {
-        let mut preload = OsString::from(self.file(LIBRARY_NAME));
-        if let Some(inherited) = env.path("LD_PRELOAD") {
-            preload.extend([OsStr::new(":"), inherited.as_os_str()]);
-        }
+        let before = |name, mut ours: OsString| {
+            ours.extend(env.path(name).into_iter().flat_map(|inherited| [OsStr::new(":"), inherited.as_os_str()]));
+            (name, Some(ours))
+        };
         let mut variables = vec![
-            ("LD_PRELOAD", Some(preload)),
+            before("LD_PRELOAD", self.file(LIBRARY_NAME).into()),
+            before("ASAN_OPTIONS", "verify_asan_link_order=0".into()),
             (protocol::FOLDER_VARIABLE, Some(self.0.path().into())),
             ("AMD_COMGR_CACHE_DIR", Some(self.file("comgr-cache").into())),
         ];
         variables.extend(RUNTIME_SETTINGS.map(|(name, value)| (name, Some(value.into()))));
-        variables.extend(HARDWARE_VARIABLES.map(|name| (name, None)));
+        variables.extend(HARDWARE_VARIABLES.into_iter().chain(MASKS).map(|name| (name, None)));
         let named = |name: &str| VarName::try_from(name.to_owned()).expect("these are variables' names");
         variables.into_iter().map(|(name, value)| (named(name), value)).collect()
     }
@@ -139,16 +145,21 @@ impl Emulator {
     fn file(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
+}
 
-    /// Why the emulator ended the child, if it did. This outranks the child's exit status and output.
-    pub fn outcome(&self) -> Option<Stop> {
-        let report = files::read_start(&self.file(protocol::REPORT)).ok()?;
-        let (kind, reason) = report.lines().next()?.split_once(": ")?;
-        Some(match kind {
-            protocol::FAULT => Stop::Fault(reason.into()),
-            _ => Stop::Unsupported(reason.into()),
-        })
+/// The masks to set again, for a user who has hidden every GPU. One that selects a GPU then selects the emulated one,
+/// since it may outrank the one that hides.
+pub fn masks_to_keep(env: &Env) -> Vec<(&'static str, &OsStr)> {
+    let selects = |mask: &OsStr| {
+        let mask = mask.to_string_lossy();
+        let first = mask.split(',').next().unwrap_or_default().trim();
+        first.starts_with("GPU-") || first.parse().is_ok_and(|index: u32| index < MOST_GPUS)
+    };
+    let masks = Vec::from_iter(MASKS.into_iter().filter_map(|name| Some((name, env.get(name)?))));
+    if masks.iter().all(|(_, mask)| selects(mask)) {
+        return Vec::new();
     }
+    masks.into_iter().map(|(name, mask)| (name, if selects(mask) { OsStr::new("0") } else { mask })).collect()
 }
 
 /// The GPU's memory is the machine's own, and is taken only as it is used. It claims half of it, up to an MI210's.

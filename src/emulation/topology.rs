@@ -1,9 +1,10 @@
-//! The sysfs tree from which the runtime learns of one CPU and one small MI210 or MI300X.
+//! The files of /sys, /dev and /proc from which programs learn of one CPU and one small MI210 or MI300X.
 
 use std::io;
+use std::os::unix::fs::symlink;
 use std::path::Path;
 
-use super::protocol::{GPU_ID, RENDER_MINOR, Settings};
+use super::protocol::{GPU_ID, KFD, RENDER, RENDER_MINOR, Settings};
 use crate::base::private;
 
 type Properties<'a> = &'a [(&'a str, u64)];
@@ -11,6 +12,9 @@ type Properties<'a> = &'a [(&'a str, u64)];
 const CPU_NODE: u64 = 0;
 const GPU_NODE: u64 = 1;
 const FIRST_SIMD: u64 = 0x8000_1000;
+
+const PCI_SLOT: &str = "0eee:01:00.0";
+const CARD: &str = "devices/pci0eee:01/0eee:01:00.0";
 
 const CPU: Properties = &[
     ("cpu_cores_count", 1),
@@ -39,7 +43,9 @@ const GPU: Properties = &[
     ("simd_per_cu", 4),
     ("max_slots_scratch_cu", 32),
     ("vendor_id", 0x1002),
+    ("domain", 0xeee),
     ("location_id", 0x100),
+    ("hive_id", 0),
     ("drm_render_minor", RENDER_MINOR as u64),
     ("num_sdma_engines", 2),
     ("num_sdma_queues_per_engine", 8),
@@ -53,14 +59,65 @@ const GPU: Properties = &[
     ("num_xcc", 1),
 ];
 
-pub fn write(root: &Path, settings: &Settings) -> io::Result<()> {
+pub fn write(tree: &Path, settings: &Settings) -> io::Result<()> {
+    write_nodes(&tree.join("sys/devices/virtual/kfd/kfd/topology"), settings)?;
+    write_card(&tree.join("sys").join(CARD), settings)?;
+    private::write(&tree.join("proc/modules"), "amdgpu 4096 0 - Live 0x0000000000000000\n")?;
+    for (name, text) in [("initstate", "live\n"), ("coresize", "4096\n"), ("refcnt", "0\n")] {
+        private::write(&tree.join("sys/module/amdgpu").join(name), text)?;
+    }
+    for folder in ["sys/module/amdgpu/holders", "sys/devices/virtual/kfd/kfd/proc", "sys/bus/pci/drivers/amdgpu"] {
+        private::create_all(&tree.join(folder))?;
+    }
+    let render = format!("renderD{RENDER_MINOR}");
+    let links = [
+        (KFD[1..].to_owned(), "/dev/null".to_owned()),
+        (RENDER[1..].to_owned(), "/dev/null".to_owned()),
+        ("sys/class/kfd/kfd".to_owned(), "../../devices/virtual/kfd/kfd".to_owned()),
+        ("sys/class/drm/card0".to_owned(), format!("../../{CARD}/drm/card0")),
+        (format!("sys/class/drm/{render}"), format!("../../{CARD}/drm/{render}")),
+        (format!("sys/dev/char/226:{RENDER_MINOR}"), format!("../../{CARD}/drm/{render}")),
+        (format!("sys/bus/pci/devices/{PCI_SLOT}"), format!("../../../{CARD}")),
+        (format!("sys/{CARD}/drm/card0/device"), format!("../../../{PCI_SLOT}")),
+        (format!("sys/{CARD}/drm/{render}/device"), format!("../../../{PCI_SLOT}")),
+        (format!("sys/{CARD}/subsystem"), "../../../bus/pci".to_owned()),
+        (format!("sys/{CARD}/driver"), "../../../bus/pci/drivers/amdgpu".to_owned()),
+    ];
+    for (link, target) in links {
+        let link = tree.join(link);
+        private::create_all(link.parent().unwrap_or(tree))?;
+        symlink(target, link)?;
+    }
+    Ok(())
+}
+
+/// What libdrm and the SMI libraries read. There are no sensors, so those give no made-up readings.
+fn write_card(card: &Path, settings: &Settings) -> io::Result<()> {
+    let (id, memory) = (settings.gpu.device_id(), settings.memory_bytes);
+    let files = [
+        ("vendor", "0x1002".to_owned()),
+        ("device", format!("{id:#06x}")),
+        ("subsystem_vendor", "0x1002".to_owned()),
+        ("subsystem_device", format!("{id:#06x}")),
+        ("revision", "0x00".to_owned()),
+        ("class", "0x038000".to_owned()),
+        ("numa_node", "0".to_owned()),
+        ("unique_id", "0000000000000001".to_owned()),
+        ("product_name", format!("Emulated {}", settings.gpu.name())),
+        ("mem_info_vram_total", memory.to_string()),
+        ("mem_info_vis_vram_total", memory.to_string()),
+        ("uevent", format!("DRIVER=amdgpu\nPCI_CLASS=38000\nPCI_ID=1002:{id:04X}\nPCI_SLOT_NAME={PCI_SLOT}")),
+    ];
+    files.into_iter().try_for_each(|(name, text)| private::write(&card.join(name), text + "\n"))
+}
+
+fn write_nodes(root: &Path, settings: &Settings) -> io::Result<()> {
     let file = |name: &str, text: String| private::write(&root.join(name), text);
     let list = |name: &str, properties: Properties| {
         file(name, properties.iter().map(|(key, value)| format!("{key} {value}\n")).collect())
     };
 
     file("generation_id", "1\n".into())?;
-    file("initstate", "live\n".into())?;
     list("system_properties", &[("platform_oem", 0), ("platform_id", 0), ("platform_rev", 0)])?;
     let (system_memory, public_frame_buffer, pci_express) = (0, 1, 2);
     let model = [("gfx_target_version", settings.gpu as u64), ("device_id", settings.gpu.device_id().into())];
@@ -69,11 +126,13 @@ pub fn write(root: &Path, settings: &Settings) -> io::Result<()> {
         [(CPU_NODE, GPU_NODE, 0, system_memory, CPU), (GPU_NODE, CPU_NODE, GPU_ID, public_frame_buffer, &gpu)]
     {
         file(&format!("nodes/{node}/gpu_id"), format!("{gpu_id}\n"))?;
+        file(&format!("nodes/{node}/name"), "\n".into())?;
         list(&format!("nodes/{node}/properties"), properties)?;
         let bank =
             [("heap_type", heap), ("size_in_bytes", settings.memory_bytes), ("width", 64), ("mem_clk_max", 1600)];
         list(&format!("nodes/{node}/mem_banks/0/properties"), &bank)?;
         let link = [("type", pci_express), ("node_from", node), ("node_to", peer), ("weight", 20), ("flags", 1)];
+        let link = [&link[..], &[("min_bandwidth", 0), ("max_bandwidth", 0)]].concat();
         list(&format!("nodes/{node}/io_links/0/properties"), &link)?;
     }
     // HSA 5.2 asserts that a GPU has caches.

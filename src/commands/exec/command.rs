@@ -4,15 +4,22 @@ use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
 
 use crate::base::child::{self, Child, Role};
 use crate::base::env::Env;
 use crate::base::error::{Error, Status};
 use crate::base::host::Host;
 use crate::base::{interrupt, private};
-use crate::emulation::{Emulator, Gpu, Options};
+use crate::emulation::{self, Emulator, Gpu, Note, Options};
 use crate::stack::Stack;
+use crate::stack::target::Target;
 use crate::ui;
+
+/// How many stopped processes are listed.
+const LISTED: usize = 20;
 
 pub fn replace_rocmenv(words: &[OsString], stack: &Stack, env: &Env) -> Error {
     let mut command = command(words, env);
@@ -20,19 +27,75 @@ pub fn replace_rocmenv(words: &[OsString], stack: &Stack, env: &Env) -> Error {
     cannot_run(&command, stack, &cause)
 }
 
-/// rocmenv stays as the command's parent, to remove the emulator's files.
+/// rocmenv stays as the command's parent, to tell what happened and to remove the emulator's files.
 pub fn run_emulated(words: &[OsString], stack: &Stack, gpu: Gpu, host: &Host) -> Error {
     let ended = interrupt::deferred(|| {
         let emulator = Emulator::install(private::places(host), Options { gpu, instruction_limit: None })?;
         let mut command = command(words, &host.env.with(&emulator.changes(&host.env)));
-        ui::progress(&format!("rocmenv: the GPU is an emulated {}; no driver or hardware is used", gpu.name()));
-        let status = Child::start(&mut command, Role::Command).and_then(|mut child| child.wait());
-        status.map_err(|cause| cannot_run(&command, stack, &cause))
+        say(&format!("the GPU is an emulated {}; no driver or hardware is used", gpu.name()));
+        let masks = emulation::masks_to_keep(&host.env);
+        for (name, mask) in masks.iter().filter(|(_, mask)| *mask != "0") {
+            say(&format!("{name} is `{}`, which hides every GPU, so it is left as it is", mask.display()));
+        }
+        let status = thread::scope(|scope| {
+            let mut child = Child::start(command.envs(masks), Role::Command)?;
+            let (_running, ended) = mpsc::channel();
+            let emulator = &emulator;
+            let _ = thread::Builder::new().spawn_scoped(scope, move || explain_a_delay(emulator, &ended));
+            child.wait()
+        });
+        let status = status.map_err(|cause| cannot_run(&command, stack, &cause))?;
+        sum_up(&emulator, gpu, status.success());
+        Ok(status)
     });
     match ended {
         Ok(status) => interrupt::end_like(status),
         Err(error) => error,
     }
+}
+
+/// Python obeys Ctrl-C only once the kernel has ended, which it may never do.
+fn explain_a_delay(emulator: &Emulator, ended: &Receiver<()>) {
+    let still_runs = || ended.recv_timeout(Duration::from_millis(500)) == Err(RecvTimeoutError::Timeout);
+    while still_runs() {
+        if interrupt::is_pending() && still_runs() {
+            for note in emulator.running() {
+                say(&format!("{} has not ended yet, and is in kernel {}", process(&note), note.what));
+            }
+            return;
+        }
+    }
+}
+
+/// A test runner may have swallowed what its processes printed, and a crash prints nothing.
+fn sum_up(emulator: &Emulator, gpu: Gpu, succeeded: bool) {
+    let mut stops = emulator.stops();
+    stops.dedup_by_key(|note| note.pid);
+    for note in stops.iter().take(LISTED) {
+        say(&format!("stopped {}: {}", process(note), note.what));
+    }
+    if stops.len() > LISTED {
+        say(&format!("stopped {} more processes", stops.len() - LISTED));
+    }
+    for note in emulator.running().iter().filter(|note| stops.iter().all(|stop| stop.pid != note.pid)) {
+        say(&format!("{} did not finish kernel {}", process(note), note.what));
+    }
+    for (file, targets) in emulator.files_for_other_gpus(&gpu.target(), !succeeded && !interrupt::is_pending()) {
+        let fix = match targets.iter().find_map(Gpu::running) {
+            Some(other) => format!("use --emulate={}", other.name()),
+            None => format!("build it with --offload-arch={}", gpu.name()),
+        };
+        let (file, targets) = (file.display(), Target::join(&targets, ", "));
+        say(&format!("{file} has code for {targets}, but the emulated GPU is a {}; {fix}", gpu.name()));
+    }
+}
+
+fn process<T>(note: &Note<T>) -> String {
+    format!("{} (process {})", note.program, note.pid)
+}
+
+fn say(message: &str) {
+    ui::progress(&format!("rocmenv: {}", ui::plain(message)));
 }
 
 fn command(words: &[OsString], env: &Env) -> Command {

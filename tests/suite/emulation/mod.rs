@@ -2,6 +2,7 @@
 
 mod answers;
 mod command;
+mod finding;
 mod numbers;
 mod runtime;
 

@@ -18,8 +18,8 @@ const STOPPING: [(&str, i32, &[&str]); 6] = [
     ),
     ("host-pointer", 70, &["as a host pointer is"]),
     ("overrun-shared", 70, &["thread (32, 0, 0): it wrote 4 bytes at offset 256 of the block's shared memory"]),
-    ("ipc", 77, &["not emulated: sharing GPU memory"]),
-    ("rounding", 77, &["not emulated: rounding other than to the nearest", "in kernel `round_down()`"]),
+    ("ipc", 69, &["not emulated: sharing GPU memory"]),
+    ("rounding", 69, &["not emulated: rounding other than to the nearest", "in kernel `round_down()`"]),
 ];
 
 fn runs_each_case(root: Option<&str>, target: &str, flags: &str) {
@@ -29,11 +29,13 @@ fn runs_each_case(root: Option<&str>, target: &str, flags: &str) {
         emulate() {{ rocmenv exec system --arch {target} --emulate -- "$@"; }}
         emulate sh -c './a.out {working}; exit'
         for case in {stopping}; do emulate ./a.out printf $case 2>&1 || echo "$case exits with $?"; done
-        timeout --preserve-status --signal INT 2 rocmenv exec system --emulate={target} -- ./a.out endless ||
+        emulate sh -c './a.out ipc; ./a.out overrun; true' 2>&1 | grep -c 'rocmenv: stopped a.out (process ' | sed 's/$/ were listed/'
+        timeout --preserve-status --signal INT 4 rocmenv exec system --emulate={target} -- ./a.out endless ||
             echo "endless exits with $?"
         echo "left: $(compgen -G "$TMPDIR/*/rocmenv*")""#
     );
     let mut run = with_programs(root, &script).ok().prints("endless exits with 130\nleft: \n");
+    run = run.prints("2 were listed").says("did not finish kernel `count_to(unsigned int, ");
     for case in WORKING {
         run = run.prints(format!("{case} ran\n"));
     }
@@ -52,4 +54,25 @@ fn the_oldest_runtime() {
 #[test]
 fn the_latest_runtime() {
     runs_each_case(Some("latest"), "gfx942", "-O0 -lhiprtc");
+}
+
+#[test]
+fn a_program_with_no_code_for_the_gpu_is_told_so() {
+    let script = r#"echo '#include <hip/hip_runtime.h>
+        __global__ void k() {}
+        int main() { k<<<1, 1>>>(); return hipDeviceSynchronize(); }' >a.hip
+        hipcc --offload-arch=gfx906 --offload-arch=gfx942 a.hip -o app
+        rocmenv exec system --emulate=gfx942 -- ./app 2>&1 | grep -c 'has code' || :
+        ulimit -c 0; rocmenv exec system --emulate=gfx90a -- sh -c './app 2>/dev/null; true'"#;
+    let run = with_programs(Some("latest"), script).ok().prints("0\n");
+    run.says("/app has code for gfx906, gfx942, but the emulated GPU is a gfx90a; use --emulate=gfx942\n");
+}
+
+#[test]
+fn a_program_with_the_address_sanitizer_starts_and_is_still_checked() {
+    let script = r#"echo 'int main(int n, char **_) { char *p = __builtin_malloc(2); p[n] = 0; __builtin_free(p); }' >a.c
+        gcc -fsanitize=address a.c -o plain
+        echo 'const char *__asan_default_options(void) { return ""; }' | gcc -fsanitize=address a.c -xc - -o own
+        ASAN_OPTIONS=exitcode=9 rocmenv exec system --emulate -- sh -ec './own; ASAN_OPTIONS= ./plain; ./plain overrun'"#;
+    with_programs(None, script).exits(9).says("heap-buffer-overflow");
 }

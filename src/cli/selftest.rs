@@ -41,7 +41,7 @@ pub struct Selftest {
     /// Keep the build in this folder, and compile nothing when it is there already
     #[arg(long, value_name = "DIR", conflicts_with = "full")]
     pub prebuilt: Option<PathBuf>,
-    /// Also test hipRTC, CMake, roctx, OpenCL, device printf, and that every file of the stack finds its libraries
+    /// Also test hipRTC, CMake, roctx, OpenCL, device printf, rocBLAS, and that every file of the stack finds its libraries
     #[arg(long)]
     pub full: bool,
     /// Print JSON

@@ -89,6 +89,7 @@ pub enum StageName {
     Opencl,
     Libraries,
     Printf,
+    Rocblas,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -79,7 +79,7 @@ pub fn perform(setup: &Setup, options: &Options, arch: &[Target], on_wait: OnWai
         let compiler = if inspected == Inspected::NoProgram { None } else { tools.compiler.as_ref() };
         // These stages stay on this node, whose GPUs are not the ones that a launcher reaches.
         let runs_on = if tools.launch.is_some() { Some(&RunsOn::Emulator) } else { stages.runs_on.as_ref().ok() };
-        full::perform(setup, compiler, &targets, runs_on, recorder);
+        full::perform(setup, compiler, &targets, !arch.is_empty(), runs_on, recorder);
     }
 }
 

@@ -17,12 +17,13 @@ const PREFIX: &str = "rocmenv-selftest-";
 /// The children's TMPDIR, so that what a killed compiler leaves goes with the rest.
 pub const TEMPORARY: &str = "tmp";
 
-pub const SOURCES: [(&str, &str); 8] = [
+pub const SOURCES: [(&str, &str); 9] = [
     ("report.h", include_str!("programs/report.h")),
     ("ordinary.h", include_str!("programs/ordinary.h")),
     ("selftest.hip", include_str!("programs/selftest.hip")),
     ("hiprtc.hip", include_str!("programs/hiprtc.hip")),
     ("printf.hip", include_str!("programs/printf.hip")),
+    ("rocblas.hip", include_str!("programs/rocblas.hip")),
     ("roctx.hip", include_str!("programs/roctx.hip")),
     ("opencl.hip", include_str!("programs/opencl.hip")),
     ("CMakeLists.txt", include_str!("programs/CMakeLists.txt")),

@@ -2,8 +2,10 @@
 
 mod cmake;
 mod libraries;
+mod on_device;
 mod printf;
 mod probes;
+mod rocblas;
 
 use std::time::Instant;
 
@@ -15,7 +17,7 @@ use super::report::{Outcome, StageName, StageResult};
 use super::setup::Setup;
 use crate::stack::target::Target;
 
-pub const STAGES: [StageName; 7] = [
+pub const STAGES: [StageName; 8] = [
     StageName::Hiprtc,
     StageName::CmakePackage,
     StageName::CmakeLanguage,
@@ -23,6 +25,7 @@ pub const STAGES: [StageName; 7] = [
     StageName::Opencl,
     StageName::Libraries,
     StageName::Printf,
+    StageName::Rocblas,
 ];
 
 /// A compiler that is known to work, and what to build for.
@@ -31,6 +34,8 @@ struct Tools<'a> {
     setup: &'a Setup<'a>,
     compiler: &'a Compiler,
     targets: &'a [Target],
+    /// They were asked for, and are no guess at what the site has.
+    are_targets_chosen: bool,
     /// The one of them that is enough for a stage that runs no kernel.
     target: &'a Target,
     runs_on: Option<&'a RunsOn>,
@@ -40,11 +45,18 @@ pub fn perform(
     setup: &Setup,
     compiler: Option<&Compiler>,
     targets: &[Target],
+    are_targets_chosen: bool,
     runs_on: Option<&RunsOn>,
     recorder: &mut Recorder,
 ) {
-    let tools =
-        compiler.zip(targets.last()).map(|(compiler, target)| Tools { setup, compiler, targets, target, runs_on });
+    let tools = compiler.zip(targets.last()).map(|(compiler, target)| Tools {
+        setup,
+        compiler,
+        targets,
+        are_targets_chosen,
+        target,
+        runs_on,
+    });
     let tools = || tools.ok_or_else(|| Outcome::skipped("the compiler does not work"));
     let stage = |name| -> StageResult<Outcome> {
         match name {
@@ -54,6 +66,7 @@ pub fn perform(
             StageName::Roctx => probes::roctx(tools()?),
             StageName::Opencl => probes::opencl(tools()?),
             StageName::Printf => printf::from_kernel(tools()?),
+            StageName::Rocblas => rocblas::multiply(tools()?),
             _ => Ok(libraries::resolve_all(setup)),
         }
     };

@@ -82,6 +82,10 @@ impl<'a> Tools<'a> {
     }
 
     fn judge_libraries(self, outcome: Outcome, finished: &Finished) -> Outcome {
-        outcome.with(Provenance::new(self.setup).of_libraries(Transcript::parse(&finished.stdout).libraries))
+        outcome.with(self.foreign_libraries(finished))
+    }
+
+    pub(super) fn foreign_libraries(self, finished: &Finished) -> Vec<Finding> {
+        Provenance::new(self.setup).of_libraries(Transcript::parse(&finished.stdout).libraries)
     }
 }

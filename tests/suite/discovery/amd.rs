@@ -83,6 +83,8 @@ impl Machine {
         for result in report["results"].as_array().unwrap() {
             assert_eq!((&result["verdict"], &result["warnings"]), (&json!("passed"), &json!([])), "{run}");
             let stages = result["stages"].as_array().unwrap().iter().filter(|stage| stage["status"] != "passed");
+            // Only the wheels are laid out with rocBLAS.
+            let stages = stages.filter(|stage| stage["detail"] != "the stack has no rocBLAS");
             skipped.extend(stages.map(|stage| stage["name"].as_str().unwrap().to_owned()));
         }
         skipped

@@ -12,6 +12,36 @@ fn every_stage_passes_on_a_recent_stack_beside_the_systems() {
     let run = run.ok().says(&EMULATED["passed ".len()..]);
     STAGES.into_iter().for_each(|name| assert_stage(&run, name, "passed", ""));
     assert_stage(&run, "printf", "passed", "a kernel printed on an emulated gfx90a");
+    assert_stage(&run, "rocblas", "skipped", "the stack has no rocBLAS");
+}
+
+/// `change` may alter rocBLAS's folder of kernels, for this run alone. CMake is hidden, to save time.
+fn with_rocblas(change: &str, options: &str) -> Run {
+    let script = format!(
+        "rm /usr/bin/cmake; cd /usr/lib/*/rocblas/*/library; {change}; cd /tmp
+        rocmenv selftest system --full --json {options}"
+    );
+    Sandbox::new().bash_in("latest", 0, &script)
+}
+
+#[test]
+fn rocblas_multiplies_on_the_gpus_that_it_was_built_for() {
+    let run = with_rocblas("rm *gfx90a*", "");
+    assert_stage(&run, "rocblas", "passed", "sgemm and dgemm were right on an emulated gfx942");
+}
+
+#[test]
+fn rocblas_fails_without_kernels_for_the_sites_gpu() {
+    assert_fails(&with_rocblas("rm *gfx90a*", "--arch gfx90a"), "rocblas", "gfx90a");
+}
+
+#[test]
+fn a_wrong_product_fails() {
+    lab::long_run_only("it runs every stage once more");
+    let spoilt = r#"mkdir /tmp/bin; PATH=/tmp/bin:$PATH
+        printf '#!/bin/sh\nsed -i "s/K, &alpha/K - 1, \\&alpha/" rocblas.hip; exec /usr/bin/hipcc "$@"\n' >/tmp/bin/hipcc
+        chmod +x /tmp/bin/hipcc"#;
+    assert_fails(&with_rocblas(spoilt, "--arch gfx90a"), "rocblas", "of 3150 wrong, on an emulated gfx90a");
 }
 
 #[test]

@@ -7,12 +7,12 @@ use std::path::Path;
 use crate::base::error::{Error, Result, Status};
 use crate::base::host::Host;
 use crate::cli::Modulefile;
-use crate::discover::{Inventory, Skipped, select};
-use crate::modulefile::verify::{self, Proof};
+use crate::discover::select::{self, Selection};
+use crate::discover::{Inventory, Skipped};
 use crate::modulefile::{self, Author, Language, Scope, Style, Styles, Tree, Update, caches, personal};
+use crate::selftest::{self, Verdict};
 use crate::settings::{Settings, profile};
 use crate::stack::Stack;
-use crate::stack::request::Request;
 use crate::ui;
 
 pub fn run(args: &Modulefile, host: &Host) -> Result<Status> {
@@ -53,7 +53,7 @@ fn print(style: &Style, args: &Modulefile, host: &Host, settings: &Settings) -> 
     let stack = &sites_stacks(args.stack.as_ref(), host, settings)?.0[0];
     name_personal_settings(settings, &style.options.profiles, host);
     if args.verify {
-        prove(stack, style, args, host, settings)?;
+        prove(stack, style, host, settings)?;
     }
     let support_dir = settings.support_dir.as_deref().filter(|dir| !personal::is_personal(dir, host));
     let rendered = Author { language, settings, env: &host.env }.render_alone(stack, style, support_dir)?;
@@ -78,7 +78,7 @@ fn write_tree(dir: &Path, typed: Style, args: &Modulefile, host: &Host, settings
 
     let (mut sound, mut failures) = (Vec::new(), Vec::new());
     for stack in &stacks {
-        match if args.verify { prove(stack, styles.of(stack), args, host, settings) } else { Ok(()) } {
+        match if args.verify { prove(stack, styles.of(stack), host, settings) } else { Ok(()) } {
             Ok(()) => sound.push(stack),
             Err(error) => failures.push(error),
         }
@@ -102,22 +102,21 @@ fn name_remembered_options(stacks: &[Stack], styles: &Styles) {
     }
 }
 
-fn prove(stack: &Stack, style: &Style, args: &Modulefile, host: &Host, settings: &Settings) -> Result<()> {
-    let id = &stack.id;
-    match verify::selftest(stack, &exactly(stack, args, settings), &style.options, host)? {
-        Proof::Passed { place } => ui::progress(&ui::plain(format!("ROCm {id} passed the selftest {place}"))),
-        Proof::NotRun => ui::warn(&format!("ROCm {id}: the selftest found nothing wrong, but no kernel ran")),
+fn prove(stack: &Stack, style: &Style, host: &Host, settings: &Settings) -> Result<()> {
+    let inventory = Inventory::discover(host, settings);
+    let selection = Selection { stack: stack.clone(), inventory, is_as_it_stands: false };
+    let options = selftest::Options { activation: style.options.clone(), ..selftest::Options::default() };
+    let report = selftest::run(&selection, &options, host, settings, &mut |_| {}, |_| {})?;
+    let (id, summary) = (&stack.id, &report.summary);
+    match report.verdict {
+        Verdict::Passed => ui::progress(&ui::plain(format!("ROCm {id} {summary}"))),
+        Verdict::NotRun => ui::warn(&format!("ROCm {id}: the selftest found nothing wrong, but no kernel ran")),
+        Verdict::Failed => {
+            return Err(Error::new(format!("ROCm {id} is not published: the selftest {summary}"))
+                .hint(format!("`rocmenv selftest {}` shows more", shell_words::quote(id))));
+        }
     }
     Ok(())
-}
-
-/// What makes another rocmenv choose this very stack, whatever else its environment shows it.
-fn exactly(stack: &Stack, args: &Modulefile, settings: &Settings) -> OsString {
-    let request = args.stack.as_deref().map(Request::parse);
-    match request.as_ref().map(|request| settings.without_alias(request)) {
-        Some(Request::Path(path)) => path.into(),
-        _ => format!("{}/{}", stack.version, stack.hash).into(),
-    }
 }
 
 fn carry_out(mut update: Update, args: &Modulefile, tree: &Tree) -> Result<Status> {

@@ -22,7 +22,6 @@ mod tcl;
 mod tree;
 mod update;
 mod upgrade;
-pub mod verify;
 
 #[cfg(test)]
 mod tests;

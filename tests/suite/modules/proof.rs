@@ -58,7 +58,7 @@ fn verify_neither_publishes_nor_prunes_a_stack_that_fails() {
     sandbox.stack("6.2.4");
     sandbox.var("ROCMENV_PATH", format!("{}:{}", sandbox.text("opt"), real.display()));
     let run = System::LmodLua.publish(&sandbox, "--verify --prune --arch gfx90a").exits(1);
-    run.says("ROCm 6.2.4 is not published: it failed the selftest").says("ROCm 5.2.3 passed");
+    run.says("ROCm 6.2.4 is not published: the selftest failed at").says("ROCm 5.2.3 passed");
     assert_eq!(names_in(&sandbox, "tree/rocm"), ["5.0.0.lua", "5.2.3.lua"]);
     assert_eq!(read(&sandbox, "tree/rocm/5.0.0.lua"), before);
     assert_eq!(sandbox.rocmenv("modulefile 6.2 --format lua --verify").exits(1).stdout, "");

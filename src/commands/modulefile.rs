@@ -125,12 +125,10 @@ fn carry_out(mut update: Update, args: &Modulefile, tree: &Tree) -> Result<Statu
         update.apply(tree, |verb, path| ui::report(&ui::plain(format!("{verb} {}\n", path.display()))))?;
     } else if !update.is_empty() {
         ui::report(&update.difference())?;
-        let first =
-            if update.may_forget_options { "add the options that the tree was published with, and " } else { "" };
         let last = if args.prune { "" } else { "; add --prune to remove modules" };
         update.problems.push(
             Error::new(format!("{} differs from what rocmenv would write", tree.root.display()))
-                .hint(format!("{first}run the same command without --check{last}")),
+                .hint(format!("run the same command without --check{last}")),
         );
     }
     update.problems.iter().for_each(ui::error);

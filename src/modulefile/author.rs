@@ -1,6 +1,6 @@
 //! From a stack to the text of its module, and of that module's companions.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::module::{Cleaning, Edit, Module, Statement, all_carried, carried, prose};
@@ -17,7 +17,7 @@ use crate::stack::version::Version;
 use crate::stack::{Contents, Stack};
 
 /// EasyBuild takes an external module's version from here, and its prefix from ROCM_HOME.
-pub(super) const VERSION_VARIABLE: &str = "ROCM_VERSION";
+const VERSION_VARIABLE: &str = "ROCM_VERSION";
 
 /// What all the modules of one run have in common.
 pub struct Author<'a> {
@@ -37,8 +37,6 @@ pub struct Address<'a> {
 
 pub struct Rendered {
     pub text: String,
-    /// Those that it gives a value, or adds to.
-    pub variables: BTreeSet<String>,
     /// The generated files that the text refers to.
     pub folders: Vec<GeneratedFolder>,
     /// The text of each companion, by the name of its file.
@@ -85,9 +83,7 @@ impl Author<'_> {
 
         let record = Identity::of(stack).line(self.language) + &style.line(self.language);
         let companions = companions.iter().map(|one| (self.language.file_name(&one.name), self.text("", one)));
-        let given = module.statements.iter().filter(|statement| statement.edit != Edit::Unset);
         Ok(Rendered {
-            variables: given.map(|statement| statement.variable.clone()).collect(),
             text: self.text(&record, &module),
             folders: plan.folders,
             companions: companions.collect(),

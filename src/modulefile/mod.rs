@@ -21,7 +21,6 @@ mod style;
 mod tcl;
 mod tree;
 mod update;
-mod upgrade;
 
 #[cfg(test)]
 mod tests;

@@ -7,7 +7,7 @@ use super::modulerc::{self, Published, Resolver, Symbols};
 use super::presence::{Presence, Survey};
 use super::stamp::{Identity, Ownership};
 use super::tree::{self, Files, Found, Tree, module_of};
-use super::{Author, Language, Style, Styles, Update, prune, upgrade};
+use super::{Author, Language, Style, Styles, Update, prune};
 use crate::base::error::{Error, Result};
 use crate::discover::Skipped;
 use crate::settings::is_plain_word;
@@ -93,7 +93,6 @@ impl Publisher<'_> {
         }
         let old = self.files.get(&file);
         let old_style = old.map(|old| Style::read(&old.text)).unwrap_or_default();
-        let lost = old.map(|old| upgrade::lost_variables(&old.text, &rendered).join(", ")).unwrap_or_default();
         if old.is_none_or(|old| self.update.may_change(old)) {
             self.write_companions(&version, language, &rendered.companions);
         }
@@ -102,13 +101,6 @@ impl Publisher<'_> {
         }
         if old_style != Style::default() && old_style != Style::read(&rendered.text) {
             self.update.warnings.push(format!("this run's options replace the tree's `{}`", old_style.spelled()));
-        }
-        if !lost.is_empty() {
-            self.update.may_forget_options = true;
-            self.update.warnings.push(format!(
-                "this update drops {lost} from modules of rocmenv 0.1, which did not record their options; if they were \
-                 published with --profile, --arch or --gcc, repeat those once, and the tree will remember them"
-            ));
         }
         self.files.insert(file, Found { text: rendered.text, ownership: Ownership::Ours, is_public: true });
         // Said when the module changes, and not in every night's mail.
@@ -213,7 +205,9 @@ impl Publisher<'_> {
         if let Some(marker) = self.default_marker() {
             let path = self.tree.modules_dir.join(marker);
             let warning = format!("{} chooses the default, so `default` in the settings does not", path.display());
-            self.update.warnings.extend(settings.default.is_some().then_some(warning));
+            if settings.default.is_some() {
+                self.update.warnings.push(warning);
+            }
             return None;
         }
         let current = previous.default_module().filter(|name| self.files_of(name).next().is_some()).or(highest);

@@ -72,7 +72,9 @@ impl Styles {
     pub fn remembered_by(tree: &Tree, language: Language) -> Result<Self> {
         let mut modules = Vec::new();
         for (name, found) in tree.read()? {
-            if let Some(identity) = found.identity().filter(|_| Language::of_file(&name) == language) {
+            if Language::of_file(&name) == language
+                && let Some(identity) = found.identity()
+            {
                 modules.push((identity, Style::read(&found.text)));
             }
         }

@@ -146,7 +146,7 @@ impl Found {
     }
 
     pub fn identity(&self) -> Option<Identity> {
-        Identity::read(&self.text).filter(|_| self.ownership != Ownership::Foreign)
+        if self.ownership == Ownership::Foreign { None } else { Identity::read(&self.text) }
     }
 }
 

@@ -23,8 +23,6 @@ pub struct Update {
     pub(super) in_use: HashSet<PathBuf>,
     /// Those that no module uses, and whose time starts now. Like the above, they are no difference.
     pub(super) newly_unused: Vec<PathBuf>,
-    /// A module that recorded no options is to lose variables.
-    pub may_forget_options: bool,
     pub warnings: Vec<String>,
     /// What cannot be done. The rest still is.
     pub problems: Vec<Error>,
@@ -71,7 +69,7 @@ impl Update {
     }
 
     fn push(&mut self, path: PathBuf, found: Option<&Found>, new: Option<Content>) -> bool {
-        let objection = found.and_then(|found| found.ownership.objection()).filter(|_| !self.may_overwrite);
+        let objection = if self.may_overwrite { None } else { found.and_then(|found| found.ownership.objection()) };
         if let Some(objection) = objection {
             let verb = if new.is_some() { "replace" } else { "remove" };
             self.problems.push(Error::at(verb, &path, objection).hint(

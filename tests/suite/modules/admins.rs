@@ -94,9 +94,6 @@ fn a_tree_of_the_first_release_updates_in_place_under_a_loaded_shell() {
     let script = format!(
         "source {}; set -e; mount --bind . /srv; export MODULEPATH=/srv/tree
          module load rocm/stable
-         for case in 'b/rocm --format lua' 'a/rocm --format tcl'; do
-             ROCMENV_CONFIG=forgetful.toml rocmenv modulefile /srv/$case --output /srv/tree --check >/dev/null 2>>lost || true
-         done
          rocmenv modulefile /srv/b/rocm --format lua --output /srv/tree --check >&2 && exit 1
          rocmenv modulefile /srv/b/rocm --format lua --output /srv/tree >&2
          rocmenv modulefile /srv/a/rocm --format tcl --output /srv/tree >&2
@@ -106,14 +103,7 @@ fn a_tree_of_the_first_release_updates_in_place_under_a_loaded_shell() {
         names[0]
     );
     sandbox.write("script", script);
-    sandbox.write("forgetful.toml", "default_roots = false");
-    let run = sandbox.bash("unshare -m bash script").ok().omits("this update drops");
-    let lost = read(&sandbox, "lost");
-    for said in
-        ["drops HCC_AMDGPU_TARGET, PYTORCH_ROCM_ARCH, ROCM_TARGET_LST from", "add the options that the tree was"]
-    {
-        assert_eq!(lost.matches(said).count(), 2, "{lost}");
-    }
+    let run = sandbox.bash("unshare -m bash script").ok();
     assert_eq!(run.stdout, "mine\n/srv/b/rocm 6.2.4\n/srv/a/rocm 6.2.4\n/srv/b/rocm 6.2.4\n");
     assert_eq!((names_in(&sandbox, "tree/rocm"), read(&sandbox, "tree/rocm/.modulerc")), (names, symbols));
 }

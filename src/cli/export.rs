@@ -18,4 +18,7 @@ pub struct Export {
     /// The tool to write for
     #[arg(long)]
     pub format: Format,
+    /// Also take the settings and stacks in your home folder
+    #[arg(long)]
+    pub personal: bool,
 }

@@ -19,10 +19,10 @@ pub struct Modulefile {
     /// The modulefiles' language [default: that of the modules in DIR]
     #[arg(long, required_unless_present = "output")]
     pub format: Option<Language>,
-    /// Write short modules that only set variables and paths, and take no other stack out of the shell
+    /// Write shorter modules that only set variables and paths, and take no other stack out of the shell
     #[arg(long)]
     pub plain: bool,
-    /// Forget the --plain, --profile, --arch and --gcc that the tree remembers; giving any of them does so too
+    /// Forget the --plain, --verify, --profile, --arch and --gcc that the tree remembers
     #[arg(long, requires = "output")]
     pub reset: bool,
     /// Write DIR/rocm/VERSION and its .modulerc; DIR is what goes on MODULEPATH [default: one module on stdout]
@@ -34,12 +34,15 @@ pub struct Modulefile {
     /// Remove the modules of stacks that are gone, and generated files that have been unused for 30 days
     #[arg(long, requires = "output", conflicts_with = "stack")]
     pub prune: bool,
-    /// Also replace or remove files that were edited, and replace those that rocmenv did not write
+    /// Also replace or remove files that were edited, replace those that rocmenv did not write, and drop variables
     #[arg(long, requires = "output")]
     pub force: bool,
-    /// Run the selftest first, and do not publish a stack that fails
+    /// Run the selftest first, and publish only the stacks that pass; the tree remembers this
     #[arg(long)]
     pub verify: bool,
+    /// Also take the settings, profiles and stacks in your home folder
+    #[arg(long)]
+    pub personal: bool,
     #[command(flatten)]
     pub options: PlanOptions,
 }

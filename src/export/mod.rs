@@ -6,8 +6,10 @@ mod spack;
 
 use clap::ValueEnum;
 
+pub use easybuild::metadata as for_easybuild;
+pub use spack::externals as for_spack;
+
 use crate::base::error::Error;
-use crate::settings::Settings;
 use crate::stack::Stack;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -24,13 +26,6 @@ pub struct Export {
     pub warnings: Vec<String>,
     /// Stacks that the format cannot hold. The others are still in the text.
     pub problems: Vec<Error>,
-}
-
-pub fn export(stacks: &[Stack], format: Format, settings: &Settings) -> Export {
-    match format {
-        Format::Spack => spack::externals(stacks),
-        Format::Easybuild => easybuild::metadata(stacks, settings.modules.name()),
-    }
 }
 
 impl Export {

@@ -24,6 +24,8 @@ pub struct Package {
     from: Option<Version>,
     before: Option<Version>,
     pub easybuild: Option<String>,
+    pub has_targets: bool,
+    pub is_below_hip: bool,
 }
 
 #[derive(Debug)]

@@ -7,12 +7,16 @@ use super::Export;
 use super::packages::{self, Held};
 use crate::modulefile;
 use crate::stack::Stack;
+use crate::stack::target::Target;
 use crate::stack::version::Version;
 
 /// The package that is a compiler from Spack 1.0 on.
 const COMPILER: &str = "llvm-amdgpu";
 
-pub fn externals(stacks: &[Stack]) -> Export {
+const HIP: &str = "hip";
+
+/// `targets` gives those that a stack's libraries are built for. Spack would take the newest in place of `default`.
+pub fn externals(stacks: &[Stack], default: Option<&Version>, targets: impl Fn(&Stack) -> Vec<Target>) -> Export {
     let mut export = Export::default();
     let mut externals: BTreeMap<&str, String> = BTreeMap::new();
     let mut first_of_version: HashMap<String, &str> = HashMap::new();
@@ -23,7 +27,7 @@ pub fn externals(stacks: &[Stack]) -> Export {
             let id = &stack.id;
             export.warnings.push(format!("ROCm {id} is left out: Spack would mix its packages with those of {first}"));
         } else {
-            match entries(stack) {
+            match entries(stack, &targets(stack)) {
                 Ok(entries) => {
                     first_of_version.insert(stack.version.to_string(), &stack.id);
                     entries.into_iter().for_each(|(name, entry)| externals.entry(name).or_default().push_str(&entry));
@@ -35,18 +39,44 @@ pub fn externals(stacks: &[Stack]) -> Export {
     if !externals.is_empty() {
         export.text = "# Written by `rocmenv export`.\npackages:\n".to_owned();
     }
+    let default = default.filter(|version| first_of_version.contains_key(&version.to_string()));
     for (name, entries) in externals {
-        export.text += &format!("  {name}:\n    buildable: false\n    externals:\n{entries}");
+        export.text += &format!("  {name}:\n    buildable: false\n");
+        if let Some(version) = default
+            && name == HIP
+        {
+            export.text += &format!("    prefer:\n    - \"@={version}\"\n");
+        }
+        export.text += &format!("    externals:\n{entries}");
     }
     export
 }
 
-/// Each package's item for its list of externals.
-fn entries(stack: &Stack) -> Result<Vec<(&'static str, String)>, String> {
+/// Each package's item for its list of externals. An external has only the dependencies that it states, and a build
+/// has one hip, so tying each to hip keeps a build to one release.
+fn entries(stack: &Stack, targets: &[Target]) -> Result<Vec<(&'static str, String)>, String> {
+    let (held, version) = (packages::held_by(stack), &stack.version);
     let mut entries = Vec::new();
-    for Held { name, prefix, .. } in packages::held_by(stack) {
-        let mut entry = format!("    - spec: {name}@{}\n      prefix: {}\n", stack.version, quoted(&prefix)?);
-        if name == COMPILER {
+    for Held { name, package, prefix } in &held {
+        let mut entry = format!("    - spec: {name}@{version}");
+        if package.has_targets && !targets.is_empty() {
+            entry += &format!(" amdgpu_target={}", Target::join(targets, ","));
+        }
+        // By its spec alone, it could not be told from one that `spack compiler find` has added.
+        entry += &format!("\n      id: rocmenv/{name}@{version}\n      prefix: {}\n", quoted(prefix)?);
+        let is_needed = |other: &&Held| match *name {
+            HIP => other.package.is_below_hip,
+            _ => other.name == HIP && !package.is_below_hip,
+        };
+        let needed = Vec::from_iter(held.iter().filter(is_needed));
+        if !needed.is_empty() {
+            entry += "      dependencies:\n";
+        }
+        for Held { name, .. } in needed {
+            entry +=
+                &format!("      - {{spec: {name}@{version}, id: rocmenv/{name}@{version}, deptypes: [build, link]}}\n");
+        }
+        if *name == COMPILER {
             entry += "      extra_attributes:\n        compilers:\n";
             for (language, variable) in [("c", "CC"), ("cxx", "CXX"), ("fortran", "FC")] {
                 if let Some(program) = modulefile::compiler(variable, stack) {
@@ -54,7 +84,7 @@ fn entries(stack: &Stack) -> Result<Vec<(&'static str, String)>, String> {
                 }
             }
         }
-        entries.push((name, entry));
+        entries.push((*name, entry));
     }
     Ok(entries)
 }

@@ -7,6 +7,8 @@ use std::path::Path;
 
 use rustix::fs::Mode;
 
+const LIST: u32 = 0o444;
+
 /// The group of admins that keeps a tree, if there is one.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Access {
@@ -16,6 +18,21 @@ pub struct Access {
 /// Whatever the author's umask, users must reach what is published.
 pub fn open_new_folders_to_all() {
     rustix::process::umask(Mode::WGRP | Mode::WOTH);
+}
+
+/// Whether no one may list the folder. Paths through it still work, but no module system walks it.
+pub fn is_unlisted(folder: &Path) -> bool {
+    folder.symlink_metadata().is_ok_and(|metadata| metadata.mode() & LIST == 0)
+}
+
+pub fn set_listed(folder: &Path, is_listed: bool) -> io::Result<()> {
+    let mode = folder.metadata()?.mode();
+    fs::set_permissions(folder, Permissions::from_mode(if is_listed { mode | LIST } else { mode & !LIST }))
+}
+
+pub fn may_change_mode(path: &Path) -> bool {
+    let user = rustix::process::geteuid();
+    user.is_root() || path.symlink_metadata().is_ok_and(|metadata| metadata.uid() == user.as_raw())
 }
 
 impl Access {

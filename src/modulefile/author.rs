@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::module::{Cleaning, Edit, Module, Statement, all_carried, carried, prose};
+use super::editions::{self, Edition};
+use super::module::{Cleaning, Edit, Hierarchy, Module, all_carried, carried, prose};
 use super::stamp::{self, Identity};
-use super::{Language, Style, companions, lua, tcl};
+use super::{Language, Style, Tree, companions, lua, tcl};
 use crate::activation::generated::GeneratedFolder;
 use crate::activation::plan::{self, Action, Plan};
-use crate::activation::{self, Planner};
+use crate::activation::{self, Options, Planner, catalogue};
+use crate::base::digest;
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 use crate::settings::{Additions, Settings};
@@ -18,6 +20,9 @@ use crate::stack::{Contents, Stack};
 
 /// EasyBuild takes an external module's version from here, and its prefix from ROCM_HOME.
 const VERSION_VARIABLE: &str = "ROCM_VERSION";
+
+/// Tells `rocmenv exec` which options the loaded module stands for.
+const OPTIONS_VARIABLE: &str = "__ROCMENV_OPTIONS";
 
 /// What all the modules of one run have in common.
 pub struct Author<'a> {
@@ -32,11 +37,15 @@ pub struct Address<'a> {
     /// The second part of its name.
     pub version: &'a str,
     pub support_dir: Option<&'a Path>,
-    pub companions_dir: Option<&'a Path>,
+    pub tree: Option<&'a Tree>,
+    /// The text that it replaces.
+    pub old: &'a str,
 }
 
 pub struct Rendered {
     pub text: String,
+    /// Those that the profiles say anything about.
+    pub planned: Vec<String>,
     /// The generated files that the text refers to.
     pub folders: Vec<GeneratedFolder>,
     /// The text of each companion, by the name of its file.
@@ -48,18 +57,20 @@ impl Author<'_> {
     /// A module that is part of no tree.
     pub fn render_alone(&self, stack: &Stack, style: &Style, support_dir: Option<&Path>) -> Result<Rendered> {
         let version = Identity::preferred_name(stack);
-        self.render(stack, style, &Address { version: &version, support_dir, companions_dir: None })
+        self.render(stack, style, &Address { version: &version, support_dir, tree: None, old: "" })
     }
 
     pub(super) fn render(&self, stack: &Stack, style: &Style, address: &Address) -> Result<Rendered> {
-        let planner = Planner::new(stack, &style.options, self.settings, self.env)?;
+        let style_in_force = style.with_settings(self.settings);
+        let planner = Planner::new(stack, &style_in_force.options, self.settings, self.env)?;
         let plan = planner.plan(address.support_dir, None);
         let full_name = format!("{}/{}", self.settings.modules.name(), address.version);
         let mut module = self.describe(stack, &full_name, planner.arch)?;
         follow(&mut module, &plan, stack)?;
+        record_options(&mut module, &Options { arch: planner.arch.to_vec(), ..plan.options.clone() })?;
         let mut warnings = [activation::about_the_stack(stack, planner.arch), plan.warnings].concat();
-        if style.is_plain {
-            warnings.extend(make_plain(&mut module)?);
+        if style_in_force.is_plain {
+            make_plain(&mut module);
         }
 
         let site = self.settings.modules.additions();
@@ -70,33 +81,55 @@ impl Author<'_> {
             self.add_lines(&mut module, additions, stack)?;
         }
 
-        let mut module_paths = hierarchy(&additions, stack, &mut warnings)?;
-        let companions = companions::of(&module, &full_name, stack, &additions)?;
-        match address.companions_dir {
+        let mut folders = hierarchy(&additions, stack, &mut warnings)?;
+        let mut companions = companions::of(&module, &full_name, stack, &additions)?;
+        match address.tree {
             _ if companions.is_empty() => {}
-            Some(folder) => module_paths.insert(0, carried("the companions' folder", folder.as_ref())?),
+            Some(tree) => {
+                let folder = tree.companions_dir.join(address.version);
+                folders.insert(0, carried("the companions' folder", folder.as_ref())?);
+            }
             None => warnings.push("the companion modules are left out: they need a tree (see --output)".to_owned()),
         }
-        if !module_paths.is_empty() {
-            module.push("MODULEPATH", Edit::prepend(module_paths), "the modules that go with this ROCm");
-        }
+        let for_collections = editions::collection_paths(address.old, &module.site_lines);
+        let record = [
+            Identity::of(stack).line(self.language),
+            style.line(self.language),
+            editions::collections_line(self.language, &for_collections),
+        ];
+        module.hierarchy = Hierarchy { folders, for_collections };
 
-        let record = Identity::of(stack).line(self.language) + &style.line(self.language);
-        let companions = companions.iter().map(|one| (self.language.file_name(&one.name), self.text("", one)));
+        let mut companion_texts = BTreeMap::new();
+        for companion in &mut companions {
+            companion_texts.insert(self.language.file_name(&companion.name), self.text("", companion, address)?);
+        }
         Ok(Rendered {
-            text: self.text(&record, &module),
+            text: self.text(&record.concat(), &mut module, address)?,
+            planned: plan.steps.keys().map(|name| name.as_str().to_owned()).collect(),
             folders: plan.folders,
-            companions: companions.collect(),
+            companions: companion_texts,
             warnings,
         })
     }
 
-    fn text(&self, record: &str, module: &Module) -> String {
-        let code = match self.language {
+    fn text(&self, record: &str, module: &mut Module, address: &Address) -> Result<String> {
+        let mut record = record.to_owned();
+        if let Some(tree) = address.tree {
+            let digest = digest::of(self.code(module).as_bytes());
+            let edition = Edition::new(tree, &module.name, &self.language.file_name(address.version), digest)?;
+            record += &edition.line(self.language);
+            module.edition = Some(edition);
+        }
+        Ok(stamp::stamped(self.language, &(record + &self.code(module))))
+    }
+
+    fn code(&self, module: &Module) -> String {
+        let mut code = match self.language {
             Language::Lua => lua::render(module),
             Language::Tcl => tcl::render(module),
         };
-        stamp::stamped(self.language, &format!("{record}{code}"))
+        code.extend(module.site_lines.iter().map(|line| format!("{line}\n")));
+        code
     }
 
     fn describe(&self, stack: &Stack, full_name: &str, arch: &[Target]) -> Result<Module> {
@@ -149,13 +182,17 @@ fn follow(module: &mut Module, plan: &Plan, stack: &Stack) -> Result<()> {
             Action::Set(value) => Edit::Set(carried(variable, value)?),
             Action::Unset => Edit::Unset,
             Action::Paths(list) => {
-                cleaning.path_variables.push(variable.to_owned());
+                cleaning.search_paths.push(variable.to_owned());
                 let (front, back) = (all_carried(variable, &list.front)?, all_carried(variable, &list.back)?);
                 Edit::Paths { front, back, keeps_defaults: list.keeps_defaults }
             }
             Action::Flags(list) => {
-                cleaning.flag_variables.push(variable.to_owned());
                 let (front, back) = (all_carried(variable, &list.front)?, all_carried(variable, &list.back)?);
+                // In a swap, the flags that the last module added are still there while this one loads.
+                let is_per_stack = |word: &String| cleaning.own.iter().any(|prefix| word.contains(prefix));
+                if variable != "CCC_OVERRIDE_OPTIONS" && !front.iter().chain(&back).any(is_per_stack) {
+                    cleaning.flags_and_compilers.push(variable.to_owned());
+                }
                 Edit::Flags { front: front.join(" "), back: back.join(" ") }
             }
         };
@@ -163,6 +200,8 @@ fn follow(module: &mut Module, plan: &Plan, stack: &Stack) -> Result<()> {
             module.push(variable, edit, &step.reason);
         }
     }
+    let compilers = catalogue::COMPILERS.into_iter().filter(|name| module.value_of(name).is_none());
+    cleaning.flags_and_compilers.extend(compilers.map(str::to_owned));
     if stack.version != Version::UNKNOWN && module.value_of(VERSION_VARIABLE).is_none() {
         module.statements.retain(|statement| statement.variable != VERSION_VARIABLE);
         module.push(VERSION_VARIABLE, Edit::Set(stack.version.to_string()), "EasyBuild reads it, with ROCM_HOME");
@@ -177,38 +216,20 @@ fn follow(module: &mut Module, plan: &Plan, stack: &Stack) -> Result<()> {
     Ok(())
 }
 
-/// Leaves only what sets variables and paths. Returns warnings about the variables in which users keep flags too.
-fn make_plain(module: &mut Module) -> Result<Vec<String>> {
+fn record_options(module: &mut Module, options: &Options) -> Result<()> {
+    if !options.is_empty() {
+        let words = shell_words::join(all_carried("an option", &options.arguments())?);
+        module.push(OPTIONS_VARIABLE, Edit::Set(words), "`rocmenv exec` keeps these");
+    }
+    Ok(())
+}
+
+/// Leaves only what sets variables and paths.
+fn make_plain(module: &mut Module) {
     module.cleaning = None;
     module.statements.retain(|statement| statement.edit != Edit::Unset);
     module.whatis.retain(|line| !line.starts_with("Name:"));
     module.help.truncate(1);
-    let mut warnings = Vec::new();
-    for Statement { variable, edit, .. } in &mut module.statements {
-        let Edit::Flags { front, back } = edit else { continue };
-        (*front, *back) = (as_path_entries(variable, front)?, as_path_entries(variable, back)?);
-        if !back.is_empty() {
-            warnings.push(format!(
-                "a plain module adds to {variable} as to a path, so Lmod drops a user's repeated word there, \
-                 such as a second -mllvm; a module without --plain keeps it"
-            ));
-        }
-    }
-    Ok(warnings)
-}
-
-/// A path holds each entry once. Only the edits of CCC_OVERRIDE_OPTIONS mean the same then.
-fn as_path_entries(variable: &str, flags: &str) -> Result<String> {
-    let mut words = Vec::new();
-    for word in flags.split_whitespace() {
-        if !words.contains(&word) {
-            words.push(word);
-        } else if !word.starts_with(['#', '+']) {
-            return Err(Error::new(format!("a plain module cannot put `{word}` into {variable} twice"))
-                .hint("publish without --plain, or join each option to its argument with `=`"));
-        }
-    }
-    Ok(words.join(" "))
 }
 
 /// The site's folders of modules that were built on this stack.

@@ -38,7 +38,8 @@ pub fn of(rocm: &Module, full_name: &str, stack: &Stack, additions: &[&Additions
                 family: companion.family().map(str::to_owned),
                 whatis: vec![format!("Version: {}", stack.version), format!("Description: {description}")],
                 help: vec![format!("{description}, for {full_name}.")],
-                prerequisites: vec![full_name.to_owned()],
+                // With the version in it, Environment Modules 5.7 would drop the companion on a switch.
+                prerequisites: vec![rocm.name.clone()],
                 ..Module::default()
             };
             add_variables(&mut module, companion, rocm, stack)?;

@@ -1,98 +1,106 @@
 //! A module in Lua, for Lmod.
 
 use super::Language;
-use super::module::{Cleaning, Edit, Module, OVER_ACTIVATION, indented};
+use super::editions::FOR_COLLECTIONS;
+use super::module::{Edit, Module, Statement};
 
 pub fn render(module: &Module) -> String {
-    let mut text = format!("help({})\n", quoted(&module.help.join("\n")));
+    let mut text = String::new();
+    if let Some(edition) = &module.edition {
+        let (variable, digest) = (quoted(&edition.variable), quoted(&edition.digest));
+        text += &format!(
+            "local former = {} .. (os.getenv({variable}) or {}) -- The edition that a shell loaded unloads it.\n\
+             if mode() == \"unload\" and os.getenv({variable}) ~= {digest} and isFile(former) then \
+             return assert(loadfile(former, \"t\", _ENV))() end\n\
+             setenv({variable}, {digest})\n",
+            quoted(&edition.folder),
+            quoted(&edition.unmarked)
+        );
+    }
+    text += &format!("help({})\n", quoted(&module.help.join("\n")));
     text += &calls("whatis", &module.whatis);
+    text += &swapping(module);
     text += &calls("family", module.family.as_slice());
     text += &calls("conflict", &module.conflicts);
     text += &calls("prereq", &module.prerequisites);
     if let Some(notice) = &module.notice {
         text += &format!("if mode() == \"load\" then LmodMessage({}) end\n", quoted(&format!("warning: {notice}")));
     }
-    match &module.cleaning {
-        Some(cleaning) => text + &code(module, cleaning) + &module.body(Language::Lua, statement),
-        None => text + &module.body(Language::Lua, plain_statement),
-    }
+    text + &code(module) + &module.body(Language::Lua, commands) + &hierarchy(module)
 }
 
-fn code(module: &Module, cleaning: &Cleaning) -> String {
+/// To swap within a family, Lmod loads the newcomer, unloads both, and loads the newcomer again.
+fn swapping(module: &Module) -> String {
+    let Some(variable) = module.family_variable() else { return "local is_swapping = false\n".to_owned() };
+    let name = quoted(&module.name);
+    format!(
+        "local rival = os.getenv(\"{variable}\") or {name} -- To swap, Lmod loads the newcomer, unloads both, and starts again.\n\
+         local is_swapping = rival ~= {name} and isloaded(rival) and not os.getenv(\"LMOD_EXPERT\")\n"
+    )
+}
+
+fn code(module: &Module) -> String {
     let mut text = "\n".to_owned();
-    for (name, value) in module.constants() {
-        text += &format!("local {name} = {}\n", quoted(value));
-    }
-    for (name, items) in cleaning.lists() {
-        text += &format!("local {name} = {{{}}}\n", Vec::from_iter(items.into_iter().map(quoted)).join(", "));
-    }
-    text += concat!("\n", include_str!("code/variables.lua"));
-    text += concat!("\n", include_str!("code/other_paths.lua"));
-    text += concat!("\n", include_str!("code/other_flags.lua"));
+    text += include_str!("code/assign.lua");
     if module.has_flags() {
-        text += concat!("\n", include_str!("code/own_flags.lua"));
+        text += concat!("\n", include_str!("code/add_flags.lua"));
     }
-    text += "\nif mode() == \"load\" then\n";
-    text += &format!("  if os.getenv(state_variable) then LmodMessage({}) end\n", quoted(OVER_ACTIVATION));
-    text + "  remove_other_paths()\n  remove_other_flags()\nend\n"
+    if module.cleaning.is_some() {
+        text += concat!("\n", include_str!("code/clean.lua"));
+    }
+    module.fill(&text, quoted)
 }
 
-fn statement(variable: &str, edit: &Edit) -> String {
-    match edit {
-        Edit::Set(value) => call("assign", &[variable, value]),
-        Edit::Unset => format!("assign({}, false)\n", quoted(variable)),
-        Edit::Flags { front, back } => call("add_flags", &[variable, front, back]),
-        Edit::Paths { front, back, keeps_defaults } => {
-            let mut text = String::new();
-            text.extend(front.iter().rev().map(|entry| call("prepend_path", &[variable, entry])));
-            text.extend(back.iter().map(|entry| call("append_path", &[variable, entry])));
-            if !keeps_defaults {
-                return text;
-            }
-            // A list that is the module's alone ends in an empty entry, and goes with the module.
-            let whole = [&front[..], back].concat().join(":");
-            format!(
-                "if holds_only({}, {}) then\n  {}else\n{}end\n",
-                quoted(variable),
-                quoted(&whole),
-                call("setenv", &[variable, &format!("{whole}:")]),
-                indented(&text, "  ")
-            )
-        }
-    }
-}
-
-fn plain_statement(variable: &str, edit: &Edit) -> String {
-    let mut text = String::new();
-    let mut add = |function: &str, entries: &str, delimiter: &[&str]| {
-        if !entries.is_empty() {
-            text += &call(function, &[&[variable, entries], delimiter].concat());
-        }
-    };
-    match edit {
-        Edit::Set(value) => add("setenv", value, &[]),
-        Edit::Unset => {}
-        Edit::Flags { front, back } => {
-            add("prepend_path", front, &[" "]);
-            add("append_path", back, &[" "]);
-        }
-        Edit::Paths { front, back, keeps_defaults } => {
-            add("prepend_path", &front.join(":"), &[]);
-            add("append_path", &back.join(":"), &[]);
-            if *keeps_defaults {
-                text += &call("append_path", &[variable, ""]);
+fn commands(statements: &[Statement]) -> Vec<String> {
+    let mut commands = Vec::new();
+    for Statement { variable, edit, .. } in statements {
+        match edit {
+            Edit::Set(value) => commands.push(call("assign", &[variable, value])),
+            Edit::Unset => commands.push(format!("assign({}, false)", quoted(variable))),
+            Edit::Flags { front, back } => commands.push(call("add_flags", &[variable, front, back])),
+            Edit::Paths { front, back, keeps_defaults } => {
+                let prepends = front.iter().rev().map(|entry| call("prepend_path", &[variable, entry]));
+                let edits = prepends.chain(back.iter().map(|entry| call("append_path", &[variable, entry])));
+                if !keeps_defaults {
+                    commands.extend(edits);
+                    continue;
+                }
+                // A list that is the module's alone ends in an empty entry, and goes with the module.
+                let whole = [&front[..], back].concat().join(":") + ":";
+                commands.push(format!(
+                    "if has({}, value({}):match(\"^(.-):*$\")) then {} else {} end",
+                    quoted(&whole),
+                    quoted(variable),
+                    call("setenv", &[variable, &whole]),
+                    Vec::from_iter(edits).join("; ")
+                ));
             }
         }
     }
-    text
+    commands
+}
+
+fn hierarchy(module: &Module) -> String {
+    let hierarchy = &module.hierarchy;
+    if hierarchy.folders.is_empty() && hierarchy.for_collections.is_empty() {
+        return String::new();
+    }
+    let prepend = |folder: &String| call("prepend_path", &["MODULEPATH", folder]) + " ";
+    format!(
+        "if mode() == \"load\" and not isPending({}) then {}-- {FOR_COLLECTIONS}\n\
+         else {}end\n",
+        quoted(&module.name),
+        String::from_iter(hierarchy.for_collections.iter().map(prepend)),
+        String::from_iter(hierarchy.folders.iter().rev().map(prepend))
+    )
 }
 
 fn call(function: &str, arguments: &[&str]) -> String {
-    format!("{function}({})\n", Vec::from_iter(arguments.iter().copied().map(quoted)).join(", "))
+    format!("{function}({})", Vec::from_iter(arguments.iter().copied().map(quoted)).join(", "))
 }
 
 fn calls(function: &str, values: &[String]) -> String {
-    values.iter().map(|value| call(function, &[value])).collect()
+    values.iter().map(|value| call(function, &[value]) + "\n").collect()
 }
 
 fn quoted(text: &str) -> String {

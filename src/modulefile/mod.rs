@@ -9,6 +9,8 @@ mod access;
 mod author;
 pub mod caches;
 mod companions;
+mod editions;
+mod fitness;
 mod lua;
 mod module;
 mod modulerc;
@@ -30,6 +32,7 @@ use clap::ValueEnum;
 pub use access::open_new_folders_to_all;
 pub use author::Author;
 pub use companions::compiler;
+pub use fitness::{Fitness, Readers};
 pub use publish::{Scope, publish};
 pub use stamp::Identity;
 pub use style::{Style, Styles};
@@ -77,8 +80,8 @@ impl Language {
     }
 }
 
-/// The host as cron would see it: no active environment, no home and no project lead to a stack.
+/// The host as cron would see it: no active environment, no home and no project lead to a stack or to settings.
 pub fn without_author(host: &Host) -> Host {
-    let env = host.env.iter().filter(|(name, _)| *name == "ROCMENV_PATH").collect();
+    let env = host.env.iter().filter(|(name, _)| *name == "ROCMENV_PATH" || *name == "ROCMENV_CONFIG").collect();
     Host { env, user: None, working_dir: None, ..host.clone() }
 }

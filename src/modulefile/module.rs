@@ -3,21 +3,16 @@
 use std::ffi::{OsStr, OsString};
 
 use super::Language;
-use crate::activation::generated;
-use crate::base::env::STATE_VARIABLE;
+use super::editions::Edition;
 use crate::base::error::{Error, Result};
-use crate::base::flags::{LEAD_WORDS, PATH_OPTIONS};
 use crate::discover::{ROOT_VARIABLES, SHARED_IN_HOME, SHARED_PREFIXES, SIGNS_OF_SHARING};
 
 /// What some module system, in some shell, changes or runs. One file serves them all.
 const UNSAFE_CHARACTERS: &str = "\"\\!*?[]{}";
 
 /// What loading over an activation says.
-pub const OVER_ACTIVATION: &str =
+const OVER_ACTIVATION: &str =
     "warning: rocmenv has a stack active in this shell; deactivate it before loading a ROCm module";
-
-/// What follows a variable's name when its flags cannot be cleaned.
-const LEFT_ALONE: &str = "points into another ROCm stack in a way that this module cannot undo; edit it by hand";
 
 #[derive(Default)]
 pub struct Module {
@@ -29,10 +24,21 @@ pub struct Module {
     pub notice: Option<String>,
     pub prerequisites: Vec<String>,
     pub conflicts: Vec<String>,
-    /// A plain module has none.
+    /// A plain module and a companion have none.
     pub cleaning: Option<Cleaning>,
     pub statements: Vec<Statement>,
+    pub hierarchy: Hierarchy,
     pub site_lines: Vec<String>,
+    /// Only a module in a tree has one.
+    pub edition: Option<Edition>,
+}
+
+/// What a module puts on MODULEPATH. Lmod refuses a saved collection once that changes. It finds out by evaluating the
+/// loaded module again, and the module then gives the answer that it always gave.
+#[derive(Default)]
+pub struct Hierarchy {
+    pub folders: Vec<String>,
+    pub for_collections: Vec<String>,
 }
 
 /// How a module takes other stacks out of the shell.
@@ -40,9 +46,10 @@ pub struct Module {
 pub struct Cleaning {
     /// The prefixes that are not another stack's.
     pub own: Vec<String>,
-    /// The colon lists, and the lists of flags, that lose what points into another stack.
-    pub path_variables: Vec<String>,
-    pub flag_variables: Vec<String>,
+    /// These lose what points into another stack.
+    pub search_paths: Vec<String>,
+    /// These are only named if they do, since a module could not put them back.
+    pub flags_and_compilers: Vec<String>,
 }
 
 pub struct Statement {
@@ -87,52 +94,43 @@ impl Module {
         self.statements.iter().any(|statement| matches!(statement.edit, Edit::Flags { .. }))
     }
 
-    /// The single values that the code in `code/` reads, by the names that it has for them in both languages.
-    pub fn constants(&self) -> [(&'static str, &str); 3] {
-        [
-            ("own_rocm_path", self.value_of("ROCM_PATH").unwrap_or_default()),
-            ("state_variable", STATE_VARIABLE),
-            ("left_alone", LEFT_ALONE),
-        ]
+    /// A text of `code/` with each `@name@` replaced by its value.
+    pub fn fill(&self, code: &str, quoted: fn(&str) -> String) -> String {
+        let mut values = vec![("root", self.value_of("ROCM_PATH").unwrap_or_default().to_owned())];
+        if let Some(cleaning) = &self.cleaning {
+            let in_home = SHARED_IN_HOME.map(|folder| format!("~/{folder}").trim_end_matches('/').to_owned());
+            values.extend([
+                ("own_prefixes", cleaning.own.join(":")),
+                ("root_variables", ROOT_VARIABLES.join(":")),
+                ("shared_prefixes", format!("{}:{}", SHARED_PREFIXES.join(":"), in_home.join(":"))),
+                ("signs_of_sharing", SIGNS_OF_SHARING.join(":")),
+                ("search_paths", cleaning.search_paths.join(":")),
+                ("flags_and_compilers", cleaning.flags_and_compilers.join(":")),
+                ("over_activation", OVER_ACTIVATION.to_owned()),
+            ]);
+        }
+        let value = |piece: &str| values.iter().find(|(name, _)| *name == piece).map(|(_, value)| quoted(value));
+        code.split('@').map(|piece| value(piece).unwrap_or_else(|| piece.to_owned())).collect()
     }
 
-    /// The statements and the site's lines. A reason that several statements share is given once.
-    pub fn body(&self, language: Language, code: impl Fn(&str, &Edit) -> String) -> String {
-        let (mut text, comment) = (String::new(), language.comment());
-        let has_comments = self.cleaning.is_some();
+    /// The variable in which Lmod names the loaded module of its family.
+    pub fn family_variable(&self) -> Option<String> {
+        self.family.as_ref().map(|family| format!("LMOD_FAMILY_{}", family.to_ascii_uppercase()))
+    }
+
+    /// A line for each reason. `code` gives the commands of the statements that share it.
+    pub fn body(&self, language: Language, code: impl Fn(&[Statement]) -> Vec<String>) -> String {
+        let mut text = "\n".to_owned();
         for group in self.statements.chunk_by(|a, b| a.reason == b.reason) {
-            if has_comments {
-                text += &format!("\n{comment} {}\n", group[0].reason);
-            }
-            for statement in group {
-                text += &code(&statement.variable, &statement.edit);
-            }
-        }
-        if has_comments && !self.site_lines.is_empty() {
-            text += &format!("\n{comment} The site's own lines\n");
-        }
-        for line in &self.site_lines {
-            text += &format!("{line}\n");
+            let commands = code(group);
+            text += &match (&self.cleaning, language) {
+                (None, _) => commands.join("\n"),
+                (Some(_), Language::Lua) => format!("{} -- {}", commands.join("; "), group[0].reason),
+                (Some(_), Language::Tcl) => format!("{} ;# {}", commands.join("; "), group[0].reason),
+            };
+            text += "\n";
         }
         text
-    }
-}
-
-impl Cleaning {
-    /// The lists that the code in `code/` reads, by the names that it has for them in both languages.
-    pub fn lists(&self) -> Vec<(&'static str, Vec<&str>)> {
-        vec![
-            ("own_prefixes", self.own.iter().map(String::as_str).collect()),
-            ("root_variables", ROOT_VARIABLES.to_vec()),
-            ("shared_prefixes", SHARED_PREFIXES.to_vec()),
-            ("shared_in_home", SHARED_IN_HOME.to_vec()),
-            ("signs_of_sharing", SIGNS_OF_SHARING.to_vec()),
-            ("generated_labels", generated::LABELS.to_vec()),
-            ("path_variables", self.path_variables.iter().map(String::as_str).collect()),
-            ("flag_variables", self.flag_variables.iter().map(String::as_str).collect()),
-            ("path_options", PATH_OPTIONS.to_vec()),
-            ("lead_words", LEAD_WORDS.to_vec()),
-        ]
     }
 }
 
@@ -140,10 +138,6 @@ impl Edit {
     pub fn prepend(front: Vec<String>) -> Self {
         Self::Paths { front, back: Vec::new(), keeps_defaults: false }
     }
-}
-
-pub fn indented(code: &str, margin: &str) -> String {
-    code.lines().map(|line| format!("{margin}{line}\n")).collect()
 }
 
 /// `value` as text, unless some module system would change it.

@@ -2,7 +2,7 @@
 //! module systems read. It follows from the tree and the settings, so a stack that is out of reach
 //! for a night changes nothing in it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::Language;
 use super::stamp::{self, Identity};
@@ -14,6 +14,8 @@ use crate::stack::version::Version;
 
 pub const FILE_NAME: &str = ".modulerc";
 const DEFAULT: &str = "default";
+/// Starts the comment that lists the modules that were last found unfit for users.
+const UNFIT: &str = "rocmenv-unfit";
 
 /// The tree's modules, by the second part of their names.
 pub type Published = BTreeMap<String, Identity>;
@@ -27,8 +29,14 @@ pub struct Symbols(BTreeMap<String, String>);
 
 pub struct Resolver<'a> {
     pub published: &'a Published,
+    /// No further name leads to one of these while another fits it.
+    pub unfit: &'a BTreeSet<String>,
     pub previous: &'a Symbols,
     pub settings: &'a Settings,
+}
+
+pub fn unfit_in(text: &str) -> BTreeSet<String> {
+    stamp::words_of(text, UNFIT).into_iter().flatten().map(str::to_owned).collect()
 }
 
 impl Symbols {
@@ -50,24 +58,44 @@ impl Symbols {
 }
 
 impl Resolver<'_> {
-    /// The default stays where it is until the settings name one that it does not fit. `current` is
-    /// the module that users get now.
-    pub fn default(&self, current: Option<&str>) -> (Option<String>, Option<Error>) {
+    /// The default stays where it is until the settings name one that it does not fit, or it becomes unfit. `current`
+    /// is the module that users get now.
+    pub fn default(&self, current: Option<&str>, force: bool) -> (Option<String>, Option<Error>) {
         let all = Vec::from_iter(self.published);
-        let kept = current.or_else(|| Some(best(&Request::Latest, &all).first()?.0)).map(str::to_owned);
-        let Some(request) = &self.settings.default else { return (kept, None) };
+        let Some(request) = &self.settings.default else { return (self.fit_or_nearest(current), None) };
         let request = self.settings.without_alias(request);
-        let still_fits = |name: &str| self.published.get(name).is_some_and(|module| fits(request, name, module));
-        if *request != Request::Latest && self.previous.default_module().is_some_and(still_fits) {
-            return (kept, None);
+        let best = self.best(request, &all);
+        let is_fit = |name: &str| !self.unfit.contains(name);
+        let may_stay = |name: &str| {
+            self.published.get(name).is_some_and(|module| fits(request, name, module))
+                && (is_fit(name) || !best.iter().any(|(other, _)| is_fit(other)))
+        };
+        if *request != Request::Latest && self.previous.default_module().is_some_and(may_stay) {
+            return (current.map(str::to_owned), None);
         }
-        match self.resolve(DEFAULT, request, &all) {
-            Ok(module) => (Some(module), None),
-            Err(cause) => {
-                let error = Error::new(format!("the default in the settings, `{request}`, {cause}"));
-                (kept, Some(error.hint("the default has not moved; set `default` to the name of one module")))
+        let kept = self.fit_or_nearest(current);
+        let cause = match self.resolve(DEFAULT, request, &all) {
+            Ok(module) if is_fit(&module) || force || !kept.as_deref().is_some_and(is_fit) => {
+                return (Some(module), None);
             }
+            Ok(module) => format!("fits only {module}, which is unfit for users; --force takes it all the same"),
+            Err(cause) => cause,
+        };
+        let error = Error::new(format!("the default in the settings, `{request}`, {cause}"));
+        (kept, Some(error.hint("the default has not moved; set `default` to the name of one module")))
+    }
+
+    /// In place of an unfit module, the best of its series, else of its major release, else of all.
+    fn fit_or_nearest(&self, current: Option<&str>) -> Option<String> {
+        if current.is_some_and(|name| !self.unfit.contains(name)) {
+            return current.map(str::to_owned);
         }
+        let all = Vec::from_iter(self.published);
+        let numbers = current.and_then(|name| self.published.get(name)).map_or(&[][..], |old| old.version.numbers());
+        let series = (1..=numbers.len()).rev().map(|length| Request::Version(Version::release(&numbers[..length])));
+        let mut nearest = series.chain([Request::Latest]).flat_map(|request| self.best(&request, &all));
+        let fit = nearest.find(|(name, _)| !self.unfit.contains(*name)).map(|(name, _)| name.as_str());
+        fit.or(current).or_else(|| Some(self.best(&Request::Latest, &all).first()?.0)).map(str::to_owned)
     }
 
     /// The file, and warnings about aliases. `taken` has the names that some file has already.
@@ -95,6 +123,10 @@ impl Resolver<'_> {
 
         let name = self.settings.modules.name();
         let mut text = String::new();
+        let unfit = Vec::from_iter(self.published.keys().filter(|module| self.unfit.contains(*module)).cloned());
+        if !unfit.is_empty() {
+            text += &format!("# {UNFIT} {}\n", unfit.join(" "));
+        }
         for (symbol, module) in &symbols {
             text += &format!("module-version {name}/{module} {symbol}\n");
         }
@@ -130,27 +162,34 @@ impl Resolver<'_> {
 
     /// Between equal builds: the one with the bare version for a name, else the one that `symbol` meant before.
     fn resolve(&self, symbol: &str, request: &Request, candidates: &[Entry]) -> Result<String, String> {
-        let best = best(request, candidates);
+        let best = self.best(request, candidates);
         let bare = best.iter().find(|(name, module)| module.version.to_string() == **name);
         let as_before = best.iter().find(|(name, _)| self.previous.0.get(symbol) == Some(name));
         match (&best[..], bare.or(as_before)) {
             ([], _) => Err("fits no published module".to_owned()),
             ([(name, _)], _) | (_, Some((name, _))) => Ok((*name).clone()),
+            // The module system's own choice could be an unfit one.
+            ([(name, _), ..], _)
+                if symbol != DEFAULT && candidates.iter().any(|(one, _)| self.unfit.contains(*one)) =>
+            {
+                Ok((*name).clone())
+            }
             _ => {
                 let names = Vec::from_iter(best.iter().map(|(name, _)| name.as_str()));
                 Err(format!("fits several modules equally: {}", names.join(", ")))
             }
         }
     }
-}
 
-/// The modules that fit best, by the rules by which `activate` ranks stacks.
-fn best<'a>(request: &Request, candidates: &[Entry<'a>]) -> Vec<Entry<'a>> {
-    let mut fitting = candidates.to_vec();
-    fitting.retain(|(name, module)| fits(request, name, module));
-    let best = fitting.iter().map(|(_, module)| preference(module)).min();
-    fitting.retain(|(_, module)| Some(preference(module)) == best);
-    fitting
+    /// The modules that fit best, by the rules by which `activate` ranks stacks.
+    fn best<'a>(&self, request: &Request, candidates: &[Entry<'a>]) -> Vec<Entry<'a>> {
+        let rank = |(name, module): &Entry<'a>| (self.unfit.contains(*name), preference(module));
+        let mut fitting = candidates.to_vec();
+        fitting.retain(|(name, module)| fits(request, name, module));
+        let best = fitting.iter().map(rank).min();
+        fitting.retain(|entry| Some(rank(entry)) == best);
+        fitting
+    }
 }
 
 fn preference(module: &Identity) -> Preference<'_> {

@@ -1,13 +1,15 @@
 //! Decides what a tree should hold: under which names, with which default, and which modules may go.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
 
-use super::author::Address;
+use super::author::{Address, Rendered};
+use super::fitness::{Fitness, Readers};
 use super::modulerc::{self, Published, Resolver, Symbols};
 use super::presence::{Presence, Survey};
-use super::stamp::{Identity, Ownership};
+use super::stamp::{self, Identity, Ownership};
 use super::tree::{self, Files, Found, Tree, module_of};
-use super::{Author, Language, Style, Styles, Update, prune};
+use super::{Author, Language, Styles, Update, editions, prune};
 use crate::base::error::{Error, Result};
 use crate::discover::Skipped;
 use crate::settings::is_plain_word;
@@ -21,6 +23,13 @@ pub struct Scope<'a> {
     /// The stacks to publish.
     pub stacks: &'a [&'a Stack],
     pub styles: &'a Styles,
+    /// What this run has learnt of stacks, published or not, by their hash.
+    pub fitness: &'a HashMap<String, Fitness>,
+    pub readers: &'a Readers,
+    /// Whether the tree is to remember `--verify`.
+    pub verify: bool,
+    /// The options ask for other variables than the modules have.
+    pub may_drop_variables: bool,
     /// With `--all`, everything that discovery found and skipped.
     pub everything: Option<(&'a [Stack], &'a [Skipped])>,
     pub prune: bool,
@@ -47,18 +56,22 @@ pub fn publish(tree: &Tree, author: &Author, scope: &Scope) -> Result<Update> {
     for (name, module) in publisher.published(&BTreeSet::new()) {
         publisher.names.entry(module.hash.clone()).or_default().push((name, module));
     }
-    let previous = publisher.files.get(modulerc::FILE_NAME).map(|rc| Symbols::read(&rc.text)).unwrap_or_default();
+    let old_rc = publisher.files.get(modulerc::FILE_NAME).map(|rc| rc.text.clone()).unwrap_or_default();
+    let previous = Symbols::read(&old_rc);
     let highest = highest_listed(&publisher.files);
 
+    publisher.remember_verify();
     for stack in scope.stacks {
         if let Err(error) = publisher.add(stack) {
             let message = format!("ROCm {} is not published: {}", stack.id, error.message);
             publisher.update.problems.push(Error { message, ..error });
         }
     }
-    let default = publisher.default(&previous, highest.as_deref());
-    let gone = publisher.gone(default.as_deref());
-    publisher.write_modulerc(&previous, default, &gone);
+    let gone = publisher.gone();
+    let unfit = publisher.unfit(&modulerc::unfit_in(&old_rc), &gone);
+    let default = publisher.default(&previous, &unfit, highest.as_deref());
+    let gone = publisher.removable(gone, default.as_deref());
+    publisher.write_modulerc(&previous, &unfit, default, &gone);
     for file in &gone {
         publisher.remove(file);
     }
@@ -66,6 +79,7 @@ pub fn publish(tree: &Tree, author: &Author, scope: &Scope) -> Result<Update> {
     if scope.prune {
         prune::generated_files(tree, &files, author.settings.modules.keep_days(), &mut update);
     }
+    prune::hide_older_links(tree, &mut update);
     // Many modules may have the same thing to say.
     let mut said = HashSet::new();
     update.warnings.retain(|warning| said.insert(warning.clone()));
@@ -76,31 +90,28 @@ impl Publisher<'_> {
     fn add(&mut self, stack: &Stack) -> Result<()> {
         let (version, language) = (self.name_for(stack)?, self.author.language);
         let (file, style) = (language.file_name(&version), self.scope.styles.of(stack));
-        let companions_dir = self.tree.companions_dir.join(&version);
+        let old = self.files.get(&file).cloned();
         let address = Address {
             version: &version,
             support_dir: Some(&self.tree.support_dir),
-            companions_dir: Some(&companions_dir),
+            tree: Some(self.tree),
+            old: old.as_ref().filter(|old| old.identity().is_some()).map_or("", |old| &old.text),
         };
         let rendered = self.author.render(stack, style, &address)?;
         if !self.scope.force {
-            self.refuse_harm(stack, &version, &rendered.text)?;
+            self.refuse_harm(stack, &version, &rendered)?;
         }
 
         let changes_before = self.update.changes.len();
         for folder in &rendered.folders {
             self.update.generate(folder);
         }
-        let old = self.files.get(&file);
-        let old_style = old.map(|old| Style::read(&old.text)).unwrap_or_default();
-        if old.is_none_or(|old| self.update.may_change(old)) {
+        if old.as_ref().is_none_or(|old| self.update.may_change(old)) {
             self.write_companions(&version, language, &rendered.companions);
         }
-        if !self.update.write(self.tree.modules_dir.join(&file), self.files.get(&file), &rendered.text) {
+        let unmarked = editions::unmarked(self.author.settings.modules.name(), &file);
+        if !self.replace(self.tree.modules_dir.join(&file), old.as_ref(), &rendered.text, &unmarked) {
             return Ok(());
-        }
-        if old_style != Style::default() && old_style != Style::read(&rendered.text) {
-            self.update.warnings.push(format!("this run's options replace the tree's `{}`", old_style.spelled()));
         }
         self.files.insert(file, Found { text: rendered.text, ownership: Ownership::Ours, is_public: true });
         // Said when the module changes, and not in every night's mail.
@@ -110,12 +121,37 @@ impl Publisher<'_> {
         Ok(())
     }
 
+    /// Writes a module, and keeps the one that shells may have loaded. Returns whether the file will hold `text`.
+    fn replace(&mut self, path: PathBuf, old: Option<&Found>, text: &str, unmarked: &str) -> bool {
+        let is_written = self.update.write(path, old, text);
+        if let Some(old) = old.filter(|old| old.is_public && editions::of(&old.text) != editions::of(text))
+            && is_written
+            && self.author.settings.modules.keep_days() > 0
+        {
+            let name = editions::of(&old.text).unwrap_or(unmarked);
+            self.update.former.push((self.tree.former_dir.join(name), old.text.clone()));
+        }
+        is_written
+    }
+
+    /// Apart from the modules, since a run in which every stack fails writes none.
+    fn remember_verify(&mut self) {
+        let (path, found) = (self.tree.verify_mark.clone(), Found::at(&self.tree.verify_mark));
+        if self.scope.verify {
+            let text = stamp::stamped(Language::Lua, "-- Every run verifies, until one is given --reset.\n");
+            self.update.write(path, found.as_ref(), &text);
+        } else if let Some(found) = found {
+            self.update.remove(path, &found);
+        }
+    }
+
     /// Also removes those of rocmenv's, in that language, that are not wanted any more.
     fn write_companions(&mut self, version: &str, language: Language, wanted: &BTreeMap<String, String>) {
         let folder = self.tree.companions_dir.join(version);
         let found = tree::files_in(&folder);
         for (file, text) in wanted {
-            self.update.write(folder.join(file), found.get(file), text);
+            let unmarked = editions::unmarked(module_of(file).unwrap_or(file), &language.file_name(version));
+            self.replace(folder.join(file), found.get(file), text, &unmarked);
         }
         for (file, found) in &found {
             let is_rocmenvs = found.ownership != Ownership::Foreign && Language::of_file(file) == language;
@@ -132,30 +168,47 @@ impl Publisher<'_> {
         }
     }
 
-    fn refuse_harm(&self, stack: &Stack, version: &str, text: &str) -> Result<()> {
+    fn refuse_harm(&self, stack: &Stack, version: &str, new: &Rendered) -> Result<()> {
         let twin = self.author.language.other().file_name(version);
         if self.files.get(&twin).is_some_and(|twin| twin.ownership == Ownership::Foreign) {
             let path = self.tree.modules_dir.join(twin);
             return Err(Error::new(format!("{} has its name, and rocmenv did not write it", path.display()))
                 .hint("remove that file, or write beside it with --force; Lmod then takes the Lua one"));
         }
-        let Some(old) = self.files.get(&self.author.language.file_name(version)) else {
+        let file = self.author.language.file_name(version);
+        let Some(old) = self.files.get(&file) else {
             let sites_rc = self.files.get(modulerc::FILE_NAME).filter(|rc| rc.ownership != Ownership::Ours);
             if sites_rc.is_some_and(|rc| !rc.text.contains("default")) && self.default_marker().is_none() {
                 return Err(Error::new("it could become the default, since .modulerc names none")
                     .hint("name a default there, or let rocmenv replace that file with --force"));
             }
+            if let (Some(_), Some(Fitness::Unfit(why))) = (sites_rc, self.scope.fitness.get(&stack.hash)) {
+                return Err(Error::new(format!("{why}, and the site's .modulerc would let it take a short name"))
+                    .hint("mend the stack, or let rocmenv replace that file with --force"));
+            }
             return Ok(());
         };
         // Such as when the store that a Spack build depends on cannot be read tonight.
-        let missing = stack.missing();
-        match stack.notes.first() {
-            Some(note) if old.text != text && !missing.is_empty() => {
-                Err(Error::new(format!("a part of it is out of reach: {note}"))
-                    .hint("its module stays as it is; --force writes one for what is left"))
-            }
-            _ => Ok(()),
+        if let Some(note) = stack.notes.first()
+            && old.text != new.text
+            && !stack.missing().is_empty()
+        {
+            return Err(Error::new(format!("a part of it is out of reach: {note}"))
+                .hint("its module stays as it is; --force writes one for what is left"));
         }
+        if old.ownership != Ownership::Ours || old.text == new.text || self.scope.may_drop_variables {
+            return Ok(());
+        }
+        let dropped = editions::dropped_variables(&old.text, new);
+        if dropped.is_empty()
+            || editions::is_older_than_settings(&self.tree.modules_dir.join(file), self.author.settings)
+        {
+            return Ok(());
+        }
+        Err(Error::new(format!("its module would lose {}, which nothing asks for", dropped.join(", "))).hint(
+            "give the settings and options that it was published with (--personal, if they were your own); \
+             --force drops the variables",
+        ))
     }
 
     fn default_marker(&self) -> Option<&'static str> {
@@ -200,7 +253,7 @@ impl Publisher<'_> {
     }
 
     /// With no default on record, the module systems have been taking `highest`.
-    fn default(&mut self, previous: &Symbols, highest: Option<&str>) -> Option<String> {
+    fn default(&mut self, previous: &Symbols, unfit: &BTreeSet<String>, highest: Option<&str>) -> Option<String> {
         let settings = self.author.settings;
         if let Some(marker) = self.default_marker() {
             let path = self.tree.modules_dir.join(marker);
@@ -212,7 +265,8 @@ impl Publisher<'_> {
         }
         let current = previous.default_module().filter(|name| self.files_of(name).next().is_some()).or(highest);
         let published = self.published(&BTreeSet::new());
-        let (default, problem) = Resolver { published: &published, previous, settings }.default(current);
+        let (default, problem) =
+            Resolver { published: &published, unfit, previous, settings }.default(current, self.scope.force);
         match problem {
             Some(problem) if self.scope.everything.is_none() => self.update.warnings.push(problem.message),
             problem => self.update.problems.extend(problem),
@@ -225,24 +279,18 @@ impl Publisher<'_> {
         default
     }
 
-    /// The files to remove.
-    fn gone(&mut self, default: Option<&str>) -> BTreeSet<String> {
+    /// The files of the modules whose stacks are gone.
+    fn gone(&mut self) -> BTreeSet<String> {
         let mut gone = BTreeSet::new();
         let Some((stacks, skipped)) = self.scope.everything else { return gone };
         let survey = Survey::new(stacks, skipped);
         for (file, found) in &self.files {
             let (Some(name), Some(module)) = (module_of(file), found.identity()) else { continue };
-            let path = self.tree.modules_dir.join(file);
             match survey.presence(name, &module) {
                 Presence::Found => {}
-                Presence::Unknown(doubt) => self.update.warnings.push(format!("{} stays: {doubt}", path.display())),
-                Presence::Gone if !self.scope.prune && !self.scope.check => {
-                    self.update.warnings.push(format!("the stack of {} is gone; --prune removes it", path.display()));
+                Presence::Unknown(doubt) => {
+                    self.update.warnings.push(format!("{} stays: {doubt}", self.tree.modules_dir.join(file).display()));
                 }
-                Presence::Gone if Some(name) == default => self.update.problems.push(
-                    Error::at("remove", &path, "its stack is gone, but it is the default")
-                        .hint("name another module as `default` in the settings"),
-                ),
                 Presence::Gone => {
                     gone.insert(file.clone());
                 }
@@ -251,7 +299,51 @@ impl Publisher<'_> {
         gone
     }
 
-    fn write_modulerc(&mut self, previous: &Symbols, default: Option<String>, gone: &BTreeSet<String>) {
+    /// Those of `gone` that this run removes.
+    fn removable(&mut self, mut gone: BTreeSet<String>, default: Option<&str>) -> BTreeSet<String> {
+        gone.retain(|file| {
+            let path = self.tree.modules_dir.join(file);
+            if !self.scope.prune && !self.scope.check {
+                self.update.warnings.push(format!("the stack of {} is gone; --prune removes it", path.display()));
+                return false;
+            }
+            if module_of(file) == default {
+                let error = Error::at("remove", &path, "its stack is gone, but it is the default");
+                self.update.problems.push(error.hint("name another module as `default` in the settings"));
+                return false;
+            }
+            true
+        });
+        gone
+    }
+
+    /// A module of whose stack this run has learnt nothing stays as it was `before`.
+    fn unfit(&mut self, before: &BTreeSet<String>, gone: &BTreeSet<String>) -> BTreeSet<String> {
+        let mut unfit = BTreeSet::from_iter(gone.iter().filter_map(|file| module_of(file)).map(str::to_owned));
+        for (name, module) in self.published(gone) {
+            let fitness = self.scope.fitness.get(&module.hash).cloned();
+            match fitness.or_else(|| self.scope.readers.of_root(&module.root)) {
+                Some(Fitness::Unfit(why)) if !before.contains(&name) => {
+                    let family = self.author.settings.modules.name();
+                    self.update.warnings.push(format!("{family}/{name} yields the default and short names: {why}"));
+                }
+                Some(Fitness::OutOfReach) if self.scope.force || !self.names.contains_key(&module.hash) => {}
+                Some(Fitness::Fit) => continue,
+                _ if !before.contains(&name) => continue,
+                _ => {}
+            }
+            unfit.insert(name);
+        }
+        unfit
+    }
+
+    fn write_modulerc(
+        &mut self,
+        previous: &Symbols,
+        unfit: &BTreeSet<String>,
+        default: Option<String>,
+        gone: &BTreeSet<String>,
+    ) {
         let mut leaving = gone.clone();
         leaving.retain(|file| self.update.may_change(&self.files[file]));
         let (published, found) = (self.published(&leaving), self.files.get(modulerc::FILE_NAME));
@@ -260,7 +352,7 @@ impl Publisher<'_> {
         }
         let staying = self.files.keys().filter(|file| !leaving.contains(*file));
         let taken = staying.filter_map(|file| module_of(file)).collect();
-        let resolver = Resolver { published: &published, previous, settings: self.author.settings };
+        let resolver = Resolver { published: &published, unfit, previous, settings: self.author.settings };
         let (text, warnings) = resolver.render(default, &taken);
         self.update.warnings.extend(warnings);
         self.update.write(self.tree.modules_dir.join(modulerc::FILE_NAME), found, &text);

@@ -11,6 +11,7 @@ use super::tree::Tree;
 use super::{Language, stamp};
 use crate::activation::Options;
 use crate::base::error::{Error, Result};
+use crate::settings::Settings;
 use crate::stack::Stack;
 
 const KEYWORD: &str = "rocmenv-options";
@@ -34,6 +35,30 @@ impl Style {
         let mut words = self.options.arguments();
         words.extend(self.is_plain.then(|| OsString::from("--plain")));
         shell_words::join(words.iter().map(|word| word.to_string_lossy()))
+    }
+
+    /// Each of `typed` replaces only itself.
+    fn overlaid(mut self, typed: &Self) -> Self {
+        let Options { profiles, arch, gcc } = typed.options.clone();
+        self.is_plain |= typed.is_plain;
+        if !profiles.is_empty() {
+            self.options.profiles = profiles;
+        }
+        if !arch.is_empty() {
+            self.options.arch = arch;
+        }
+        self.options.gcc = gcc.or(self.options.gcc);
+        self
+    }
+
+    /// With the options in `[modules]`, which a module does not record.
+    #[must_use]
+    pub fn with_settings(&self, settings: &Settings) -> Self {
+        let mut style = self.clone();
+        style.is_plain |= settings.modules.is_plain();
+        style.options.profiles.retain(|name| !settings.modules.profiles().contains(name));
+        style.options.profiles.splice(..0, settings.modules.profiles().iter().cloned());
+        style
     }
 
     /// No line at all for the usual style.
@@ -68,18 +93,18 @@ impl Styles {
         Self { for_newcomers: style, ..Self::default() }
     }
 
-    /// Each module keeps its own, and a new one takes that of the module with the highest version.
-    pub fn remembered_by(tree: &Tree, language: Language) -> Result<Self> {
+    /// Each module keeps its own, and a new one takes that of the module with the highest version. `typed` goes on top.
+    pub fn remembered_by(tree: &Tree, language: Language, typed: &Style) -> Result<Self> {
         let mut modules = Vec::new();
         for (name, found) in tree.read()? {
             if Language::of_file(&name) == language
                 && let Some(identity) = found.identity()
             {
-                modules.push((identity, Style::read(&found.text)));
+                modules.push((identity, Style::read(&found.text).overlaid(typed)));
             }
         }
         modules.sort_by(|(a, _), (b, _)| a.version.cmp(&b.version));
-        let for_newcomers = modules.last().map(|(_, style)| style.clone()).unwrap_or_default();
+        let for_newcomers = modules.last().map_or(typed, |(_, style)| style).clone();
         let by_hash = modules.into_iter().map(|(identity, style)| (identity.hash, style)).collect();
         Ok(Self { by_hash, for_newcomers })
     }

@@ -1,119 +1,119 @@
 //! A module in Tcl, for Environment Modules and for Lmod.
 
 use super::Language;
-use super::module::{Cleaning, Edit, Module, OVER_ACTIVATION, indented};
+use super::editions::FOR_COLLECTIONS;
+use super::module::{Edit, Module, Statement};
 
-const IS_LMOD: &str = r#"[info exists ::ModuleTool] && $::ModuleTool eq "Lmod""#;
+/// Environment Modules would leave an entry that is already there where it is.
+const PUT_FIRST: &str = "proc putFirst {name entry} \
+                         {if {$::isLmod} {prepend-path $name $entry} else {prepend-path --duplicates $name $entry}}\n";
 
 pub fn render(module: &Module) -> String {
-    let mut text = match &module.help[..] {
-        [line] => format!("proc ModulesHelp {{}} {{puts stderr {}}}\n", quoted(line)),
-        lines => format!("proc ModulesHelp {{}} {{\n{}}}\n", commands("    puts stderr", lines)),
-    };
-    text += &commands("module-whatis", &module.whatis);
+    let mut text = include_str!("code/text.tcl").to_owned();
+    if let Some(edition) = &module.edition {
+        let (variable, digest) = (&edition.variable, quoted(&edition.digest));
+        text += &format!(
+            "set former [file join {} [lindex [concat [set loaded [value {variable}]] {}] 0]] \
+             ;# The edition that a shell loaded unloads it.\n\
+             if {{[module-info mode remove] && $loaded ne {digest} && [file isfile $former]}} \
+             {{source $former; continue}}\n\
+             setenv {variable} {digest}\n",
+            quoted(&edition.folder),
+            quoted(&edition.unmarked)
+        );
+    }
+    let help = Vec::from_iter(module.help.iter().map(|line| format!("puts stderr {}", quoted(line))));
+    text += &format!("proc ModulesHelp {{}} {{{}}}\n", help.join("; "));
+    text += &lines("module-whatis", &module.whatis);
     text += &exclusion(module);
-    text += &commands("conflict", &module.conflicts);
-    text += &commands("prereq", &module.prerequisites);
+    text += &lines("conflict", &module.conflicts);
+    text += &lines("prereq", &module.prerequisites);
     if let Some(notice) = &module.notice {
         text += &format!("if {{[module-info mode load]}} {{puts stderr {}}}\n", quoted(&format!("warning: {notice}")));
     }
-    text += &match &module.cleaning {
-        Some(cleaning) => code(module, cleaning) + &module.body(Language::Tcl, statement),
-        None => module.body(Language::Tcl, plain_statement),
-    };
-    if !text.contains("[fromBytes ") {
-        return text;
-    }
-    format!("set isLmod [expr {{{IS_LMOD}}}]\n{}{text}", include_str!("code/bytes.tcl"))
+    text + &code(module) + &module.body(Language::Tcl, commands) + &hierarchy(module)
 }
 
 /// Keeps out a second module of its name or family.
 fn exclusion(module: &Module) -> String {
-    let mut text = format!("conflict {}\n", module.name);
-    match &module.family {
-        // Environment Modules makes a family an alias of the loaded module. With the module's own name for an alias,
-        // `module save` would drop the version. The conflict has the family's effect there.
-        Some(family) if *family == module.name => {
-            let set = |tool| format!("setenv {tool}_FAMILY_{} {family}", family.to_ascii_uppercase());
-            text += &format!("if {{{IS_LMOD}}} {{family {family}}} else {{{}; {}}}\n", set("MODULES"), set("LMOD"));
-        }
-        Some(family) => text += &format!("if {{[llength [info commands family]]}} {{family {family}}}\n"),
-        None => {}
-    }
-    text
-}
-
-fn code(module: &Module, cleaning: &Cleaning) -> String {
-    let mut text = "\n".to_owned();
-    for (name, value) in module.constants() {
-        text += &format!("set {name} {}\n", quoted(value));
-    }
-    for (name, items) in cleaning.lists() {
-        text += &format!("set {name} [list {}]\n", Vec::from_iter(items.into_iter().map(quoted)).join(" "));
-    }
-    text += concat!("\n", include_str!("code/variables.tcl"));
-    text += concat!("\n", include_str!("code/other_paths.tcl"));
-    text += concat!("\n", include_str!("code/other_flags.tcl"));
-    if module.has_flags() {
-        text += concat!("\n", include_str!("code/own_flags.tcl"));
-    }
-    text += concat!("\n", include_str!("code/test.tcl"));
-    text += "\nif {[module-info mode load] && [valueOf $state_variable] ne \"\"} {\n";
-    text += &format!("    puts stderr {}\n}}\n", quoted(OVER_ACTIVATION));
-    text + "if {[module-info mode load] || [module-info mode test]} {\n    removeOtherPaths\n    removeOtherFlags\n}\n"
-}
-
-fn statement(variable: &str, edit: &Edit) -> String {
-    let command = |command: &str, value: &str| format!("{command} {variable} {}\n", quoted(value));
-    match edit {
-        Edit::Set(value) => command("assign", value),
-        Edit::Unset => format!("clear {variable}\n"),
-        Edit::Flags { front, back } => format!("addFlags {variable} {} {}\n", quoted(front), quoted(back)),
-        Edit::Paths { front, back, keeps_defaults } => {
-            let mut text = String::new();
-            text.extend(front.iter().rev().map(|entry| command("putFirst", entry)));
-            text.extend(back.iter().map(|entry| command("append-path", entry)));
-            if !keeps_defaults {
-                return text;
-            }
-            // A list that is the module's alone ends in an empty entry, and goes with the module.
-            let whole = [&front[..], back].concat().join(":");
-            format!(
-                "if {{[holdsOnly {variable} {}]}} {{\n    {}}} else {{\n{}}}\n",
-                quoted(&whole),
-                command("setenv", &format!("{whole}:")),
-                indented(&text, "    ")
-            )
-        }
-    }
-}
-
-fn plain_statement(variable: &str, edit: &Edit) -> String {
-    let mut text = String::new();
-    let mut add = |command: &str, entries: &str| {
-        if !entries.is_empty() {
-            text += &format!("{command} {variable} {}\n", quoted(entries));
-        }
+    let name = &module.name;
+    let (Some(family), Some(variable)) = (&module.family, module.family_variable()) else {
+        return format!("conflict {name}\nset isSwapping 0\n");
     };
-    match edit {
-        Edit::Set(value) => add("setenv", value),
-        Edit::Unset => {}
-        Edit::Flags { front, back } => {
-            add("prepend-path --delim \" \"", front);
-            add("append-path --delim \" \"", back);
-        }
-        Edit::Paths { front, back, keeps_defaults } => {
-            add("prepend-path", &front.join(":"));
-            add("append-path", &back.join(":"));
-            if *keeps_defaults {
-                text += &format!("append-path {variable} \"\"\n");
+    // Environment Modules makes a family an alias of the loaded module. With the module's own name for an alias,
+    // `module save` would drop the version. The conflict has the family's effect there.
+    let join = if family == name {
+        let for_modules = variable.replacen("LMOD", "MODULES", 1);
+        format!("if {{$isLmod}} {{family {family}}} else {{setenv {for_modules} {family}; setenv {variable} {family}}}")
+    } else {
+        format!("if {{[llength [info commands family]]}} {{family {family}}}")
+    };
+    format!(
+        "set rival [value {variable}] ;# To swap, Lmod loads the newcomer, unloads both, and starts again.\n\
+         set isSwapping [expr {{$isLmod && $rival ni {{{{}} {name}}} && [is-loaded $rival] && [value LMOD_EXPERT] eq \"\"}}]\n\
+         conflict {name}; {join}\n"
+    )
+}
+
+fn code(module: &Module) -> String {
+    let mut text = PUT_FIRST.to_owned();
+    text += include_str!("code/assign.tcl");
+    if module.has_flags() {
+        text += include_str!("code/add_flags.tcl");
+    }
+    if module.cleaning.is_some() {
+        text += concat!(include_str!("code/test.tcl"), include_str!("code/clean.tcl"));
+    }
+    module.fill(&text, quoted)
+}
+
+fn commands(statements: &[Statement]) -> Vec<String> {
+    let mut commands = Vec::new();
+    for Statement { variable, edit, .. } in statements {
+        let command = |command: &str, value: &str| format!("{command} {variable} {}", quoted(value));
+        match edit {
+            Edit::Set(value) => commands.push(command("assign", value)),
+            Edit::Unset => commands.push(command("assign", "")),
+            Edit::Flags { front, back } => commands.push(format!("{} {}", command("addFlags", front), quoted(back))),
+            Edit::Paths { front, back, keeps_defaults } => {
+                let prepends = front.iter().rev().map(|entry| command("putFirst", entry));
+                let edits = prepends.chain(back.iter().map(|entry| command("append-path", entry)));
+                if !keeps_defaults {
+                    commands.extend(edits);
+                    continue;
+                }
+                // A list that is the module's alone ends in an empty entry, and goes with the module.
+                let whole = [&front[..], back].concat().join(":");
+                commands.push(format!(
+                    "if {{[string trimright [value {variable}] :] in [list \"\" {}]}} \
+                     {{setenv {variable} [expr {{[module-info mode remove] ? \"\" : {}}}]}} else {{{}}}",
+                    quoted(&whole),
+                    quoted(&format!("{whole}:")),
+                    Vec::from_iter(edits).join("; ")
+                ));
             }
         }
     }
-    text
+    commands
 }
 
-fn commands(command: &str, values: &[String]) -> String {
+fn hierarchy(module: &Module) -> String {
+    let hierarchy = &module.hierarchy;
+    if hierarchy.folders.is_empty() && hierarchy.for_collections.is_empty() {
+        return String::new();
+    }
+    let prepend = |folder: &String| format!("prepend-path MODULEPATH {}", quoted(folder));
+    let folders = Vec::from_iter(hierarchy.folders.iter().rev().map(prepend)).join("; ");
+    if module.edition.is_none() {
+        return folders + "\n";
+    }
+    format!(
+        "if {{$isLmod && [module-info mode load] && $loaded ne \"\"}} {{{} ;# {FOR_COLLECTIONS}\n}} else {{{folders}}}\n",
+        Vec::from_iter(hierarchy.for_collections.iter().map(prepend)).join("; "),
+    )
+}
+
+fn lines(command: &str, values: &[String]) -> String {
     values.iter().map(|value| format!("{command} {}\n", quoted(value))).collect()
 }
 

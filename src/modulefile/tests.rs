@@ -1,5 +1,6 @@
 //! Publishing, from stacks of empty files into a temporary tree.
 
+use std::collections::HashMap;
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
@@ -79,10 +80,21 @@ impl Site {
         let tree = Tree::at(&self.path("tree"), "rocm").unwrap();
         let styles = match self.style.clone() {
             Some(style) => Styles::all_alike(style),
-            None => Styles::remembered_by(&tree, Language::Lua).unwrap(),
+            None => Styles::remembered_by(&tree, Language::Lua, &Style::default()).unwrap(),
         };
         let (all, everything) = (Vec::from_iter(stacks), Some((stacks, &[][..])));
-        let scope = Scope { stacks: &all, styles: &styles, everything, prune: self.prune, check: false, force: false };
+        let scope = Scope {
+            stacks: &all,
+            styles: &styles,
+            fitness: &HashMap::new(),
+            readers: &Readers::of(&tree.root, &Host::default(), false),
+            verify: false,
+            may_drop_variables: true,
+            everything,
+            prune: self.prune,
+            check: false,
+            force: false,
+        };
         let author = Author { language: Language::Lua, settings: &self.settings, env: &Env::default() };
         let update = publish(&tree, &author, &scope).unwrap();
         update.apply(&tree, |_, _| Ok(())).unwrap();
@@ -91,7 +103,7 @@ impl Site {
 
     /// The lists of targets that are in the tree.
     fn target_lists(&self) -> Vec<String> {
-        let folders = files::children(&self.path("tree/.rocmenv"));
+        let folders = files::children(&self.path("tree/.rocmenv/__skipped/.sos"));
         let mut lists: Vec<_> =
             folders.iter().filter_map(|dir| fs::read_to_string(dir.join("target.lst")).ok()).collect();
         lists.sort();
@@ -99,7 +111,9 @@ impl Site {
     }
 
     fn let_days_pass(&self, days: u32) {
-        files::children(&self.path("tree/.rocmenv/unused")).iter().for_each(|mark| make_older(mark, days));
+        files::children(&self.path("tree/.rocmenv/__skipped/.sos/unused"))
+            .iter()
+            .for_each(|mark| make_older(mark, days));
     }
 }
 
@@ -138,7 +152,7 @@ fn an_edited_module_stays_and_gets_no_companions() {
     site.configure("modules.companions = ['amd']");
     assert!(messages(&site.publish()).contains("it was edited"));
     assert_eq!(site.read("tree/rocm/6.2.4.lua"), edited);
-    assert!(site.names("tree/.rocmenv/companions").is_empty());
+    assert!(site.names("tree/.rocmenv/__skipped/.sos/companions").is_empty());
 }
 
 #[test]
@@ -156,7 +170,7 @@ fn each_module_remembers_its_options_and_a_newcomer_takes_the_newests() {
     site.build_for("gfx908");
     site.publish();
     site.build_for("gfx90a:xnack+");
-    assert!(messages(&site.publish_these(&site.stacks()[..1])).contains("replace the tree's `--arch gfx908`"));
+    site.publish_these(&site.stacks()[..1]);
     site.style = None;
     assert!(site.publish().is_empty());
     site.install("7.0.0", "7.0.0");
@@ -200,7 +214,24 @@ fn generated_files_go_only_after_they_have_been_unused_for_the_stated_time() {
     site.let_days_pass(30);
     site.publish();
     assert_eq!(site.target_lists(), ["gfx90a\n"]);
-    assert!(site.names("tree/.rocmenv/unused").is_empty());
+    assert!(site.names("tree/.rocmenv/__skipped/.sos/unused").is_empty());
+}
+
+#[test]
+fn a_replaced_module_is_kept_for_the_stated_time() {
+    let mut site = Site::new(&["6.2.4"]);
+    site.publish();
+    let first = site.read("tree/rocm/6.2.4.lua");
+    site.build_for("gfx90a");
+    site.prune = true;
+    site.publish();
+    let [former] = &files::children(&site.path("tree/.rocmenv/__skipped/.sos/former"))[..] else { panic!() };
+    make_older(former, 29);
+    site.publish();
+    assert_eq!(fs::read_to_string(former).unwrap(), first);
+    make_older(former, 1);
+    site.publish();
+    assert!(!former.exists());
 }
 
 #[test]
@@ -209,15 +240,15 @@ fn companions_come_and_go_with_the_part_the_settings_and_the_stack() {
     site.write("opt/6.2.4/include/hipfort/amdgcn/hipfort.mod", "");
     site.configure("modules.companions = ['amd', 'hipfort']");
     site.publish();
-    assert_eq!(site.names("tree/.rocmenv/companions/rocm/6.0.0"), ["amd.lua"]);
-    assert_eq!(site.names("tree/.rocmenv/companions/rocm/6.2.4"), ["amd.lua", "hipfort.lua"]);
+    assert_eq!(site.names("tree/.rocmenv/__skipped/.sos/companions/rocm/6.0.0"), ["amd.lua"]);
+    assert_eq!(site.names("tree/.rocmenv/__skipped/.sos/companions/rocm/6.2.4"), ["amd.lua", "hipfort.lua"]);
 
     fs::remove_dir_all(site.path("opt/6.0.0")).unwrap();
     site.configure("modules.companions = ['hipfort']");
     site.prune = true;
     site.publish();
-    assert_eq!(site.names("tree/.rocmenv/companions/rocm"), ["6.2.4"]);
-    assert_eq!(site.names("tree/.rocmenv/companions/rocm/6.2.4"), ["hipfort.lua"]);
+    assert_eq!(site.names("tree/.rocmenv/__skipped/.sos/companions/rocm"), ["6.2.4"]);
+    assert_eq!(site.names("tree/.rocmenv/__skipped/.sos/companions/rocm/6.2.4"), ["hipfort.lua"]);
 
     let mistakes = [
         ("companions = ['aomp']", "no companion named `aomp`"),

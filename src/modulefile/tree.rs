@@ -3,11 +3,15 @@
 //! ```text
 //! DIR/rocm/6.2.4.lua                       a module; in Tcl it has no suffix
 //! DIR/rocm/.modulerc                       the default, the aliases and what is hidden
-//! DIR/.rocmenv/LABEL-DIGEST/               generated files
-//! DIR/.rocmenv/unused/LABEL-DIGEST         an empty file, dated when no module was first seen to use them
-//! DIR/.rocmenv/companions/rocm/6.2.4/      that module's companions
 //! DIR/.rocmenv/lock
+//! SKIPPED/LABEL-DIGEST/                    generated files
+//! SKIPPED/unused/LABEL-DIGEST              an empty file, dated when no module was first seen to use them
+//! SKIPPED/companions/rocm/6.2.4/           that module's companions
+//! SKIPPED/former/                          the files that were replaced, for the shells that loaded them
+//! SKIPPED/verify/rocm                      there if the modules are published with --verify
 //! ```
+//!
+//! SKIPPED is `DIR/.rocmenv/__skipped/.sos`. Up to 0.2.0 it was `DIR/.rocmenv`.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -26,13 +30,21 @@ use crate::base::files;
 use crate::settings::is_plain_word;
 
 const SIZE_LIMIT: u64 = 4 << 20;
+/// Both module systems walk all of a tree, through dot folders and links. Lmod skips names that start with `__`, and
+/// Environment Modules those of version control systems, of which this is the one that sites are least likely to use.
+const SKIPPED: &str = "__skipped/.sos";
 const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Tree {
     /// A real path, so that modules have the same bytes however it was spelled.
     pub root: PathBuf,
     pub(super) modules_dir: PathBuf,
+    /// `.rocmenv`.
+    pub(super) own_dir: PathBuf,
+    /// The part of that which no module system walks.
     pub(super) support_dir: PathBuf,
+    pub(super) former_dir: PathBuf,
+    pub(super) verify_mark: PathBuf,
     /// Holds a folder for each module.
     pub(super) companions_dir: PathBuf,
     pub(super) access: Access,
@@ -63,9 +75,23 @@ impl Tree {
         let existing = absolute.ancestors().find(|folder| folder.exists()).unwrap_or(&absolute);
         let mut root = fs::canonicalize(existing.join(".")).map_err(failed)?;
         root.extend(absolute.strip_prefix(existing).into_iter().flatten());
-        let (modules_dir, support_dir) = (root.join(module_name), root.join(".rocmenv"));
-        let companions_dir = support_dir.join("companions").join(module_name);
-        Ok(Self { access: Access::of(&root, &modules_dir), root, modules_dir, support_dir, companions_dir })
+        let (modules_dir, own_dir) = (root.join(module_name), root.join(".rocmenv"));
+        let support_dir = own_dir.join(SKIPPED);
+        Ok(Self {
+            access: Access::of(&root, &modules_dir),
+            companions_dir: support_dir.join("companions").join(module_name),
+            former_dir: support_dir.join("former"),
+            verify_mark: support_dir.join("verify").join(module_name),
+            root,
+            modules_dir,
+            own_dir,
+            support_dir,
+        })
+    }
+
+    /// Whether an earlier run was given `--verify`.
+    pub fn remembers_verify(&self) -> bool {
+        self.verify_mark.exists()
     }
 
     /// The modules' folder. One that cannot be listed must not pass for empty.
@@ -78,14 +104,9 @@ impl Tree {
         }
     }
 
-    /// The file that tells since when no module uses a folder of generated files.
-    pub(super) fn unused_mark(&self, generated: &Path) -> PathBuf {
-        self.support_dir.join("unused").join(generated.file_name().unwrap_or_default())
-    }
-
     pub fn lock(&self) -> Result<Lock> {
         access::open_new_folders_to_all();
-        let path = self.support_dir.join("lock");
+        let path = self.own_dir.join("lock");
         let file = self.open_lock(&path).map_err(|error| {
             Error::at("write", &path, error).hint("--output must be yours, or your group's, to write")
         })?;
@@ -105,13 +126,13 @@ impl Tree {
                 }
             }
         }
-        self.tidy(&self.support_dir, true);
+        self.tidy(&self.own_dir, true);
         self.tidy(&self.modules_dir, false);
         Ok(Lock { _file: file, warning: None })
     }
 
     fn open_lock(&self, path: &Path) -> io::Result<File> {
-        self.access.make_folder(&self.support_dir)?;
+        self.access.make_folder(&self.own_dir)?;
         match File::options().read(true).append(true).create(true).open(path) {
             Ok(file) => {
                 self.access.share(path);
@@ -125,6 +146,9 @@ impl Tree {
 
     /// Removes what a killed run was writing, and opens folders to the admins' group.
     fn tidy(&self, folder: &Path, with_subfolders: bool) {
+        if access::is_unlisted(folder) {
+            return;
+        }
         self.access.share(folder);
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             if entry.file_name().to_str().is_some_and(files::is_temporary) {
@@ -148,6 +172,11 @@ impl Found {
     pub fn identity(&self) -> Option<Identity> {
         if self.ownership == Ownership::Foreign { None } else { Identity::read(&self.text) }
     }
+}
+
+/// The file that tells since when no module uses a folder of generated files.
+pub(super) fn unused_mark(generated: &Path) -> PathBuf {
+    generated.with_file_name("unused").join(generated.file_name().unwrap_or_default())
 }
 
 pub(super) fn files_in(folder: &Path) -> Files {

@@ -7,8 +7,9 @@ use std::{fs, io};
 
 use similar::TextDiff;
 
+use super::access;
 use super::stamp::Ownership;
-use super::tree::{Found, Tree};
+use super::tree::{self, Found, Tree};
 use crate::activation::generated::{Content, GeneratedFolder};
 use crate::base::error::{Error, Result};
 use crate::base::files;
@@ -23,6 +24,10 @@ pub struct Update {
     pub(super) in_use: HashSet<PathBuf>,
     /// Those that no module uses, and whose time starts now. Like the above, they are no difference.
     pub(super) newly_unused: Vec<PathBuf>,
+    /// Folders that must stay where they are, and that lead a module system's walk into a stack.
+    pub(super) to_unlist: Vec<PathBuf>,
+    /// Copies of the modules that are replaced, by where they go.
+    pub(super) former: Vec<(PathBuf, String)>,
     pub warnings: Vec<String>,
     /// What cannot be done. The rest still is.
     pub problems: Vec<Error>,
@@ -64,6 +69,10 @@ impl Update {
         }
     }
 
+    pub(super) fn removes(&self, path: &Path) -> bool {
+        self.changes.iter().any(|change| change.new.is_none() && !change.is_refused && change.path == path)
+    }
+
     pub(super) fn may_change(&self, found: &Found) -> bool {
         self.may_overwrite || found.ownership == Ownership::Ours
     }
@@ -82,7 +91,7 @@ impl Update {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.changes.is_empty()
+        self.changes.is_empty() && self.to_unlist.is_empty()
     }
 
     pub fn difference(&self) -> String {
@@ -91,13 +100,21 @@ impl Update {
         let (links, others): (Vec<_>, Vec<_>) = self.changes.iter().partition(is_new_link);
         let folders: BTreeSet<_> = links.iter().filter_map(|link| link.path.parent()).collect();
         let summary = folders.iter().map(|folder| text::plain(format!("{} lacks its links\n", folder.display())));
-        summary.chain(others.into_iter().map(Change::difference)).collect()
+        let walked = self.to_unlist.iter().map(|dir| text::plain(format!("module systems walk {}\n", dir.display())));
+        summary.chain(walked).chain(others.into_iter().map(Change::difference)).collect()
     }
 
     /// Tells `report` of each change as it is made, and stops at the first that fails.
     pub fn apply(&self, tree: &Tree, mut report: impl FnMut(&str, &Path) -> Result<()>) -> Result<()> {
         for folder in &self.in_use {
-            forget_mark(tree, folder)?;
+            forget_mark(folder)?;
+        }
+        for folder in &self.to_unlist {
+            access::set_listed(folder, false).map_err(|error| failure("hide", folder, &error))?;
+            report("hid", folder)?;
+        }
+        for (path, text) in &self.former {
+            write(tree, path, &Content::Text(text.clone().into())).map_err(|error| failure("write", path, &error))?;
         }
         let mut last_shown = None;
         for change in self.changes.iter().filter(|change| !change.is_refused) {
@@ -112,7 +129,7 @@ impl Update {
                 report(if change.new.is_some() { "wrote" } else { "removed" }, shown)?;
             }
         }
-        for mark in self.newly_unused.iter().map(|folder| tree.unused_mark(folder)) {
+        for mark in self.newly_unused.iter().map(|folder| tree::unused_mark(folder)) {
             write(tree, &mark, &Content::Text(Vec::new())).map_err(|error| failure("write", &mark, &error))?;
         }
         Ok(())
@@ -145,9 +162,10 @@ fn write(tree: &Tree, path: &Path, content: &Content) -> io::Result<()> {
 }
 
 fn remove(tree: &Tree, path: &Path) -> Result<()> {
-    delete(path).map_err(|error| failure("remove", path, &error))?;
+    let opened = if path.is_dir() && access::is_unlisted(path) { access::set_listed(path, true) } else { Ok(()) };
+    opened.and_then(|()| delete(path)).map_err(|error| failure("remove", path, &error))?;
     match path.parent() {
-        Some(folder) if folder == tree.support_dir => forget_mark(tree, path)?,
+        Some(folder) if folder == tree.support_dir || folder == tree.own_dir => forget_mark(path)?,
         // It goes with the last companion in it.
         Some(folder) if folder.starts_with(&tree.companions_dir) => drop(fs::remove_dir(folder)),
         _ => {}
@@ -155,8 +173,8 @@ fn remove(tree: &Tree, path: &Path) -> Result<()> {
     Ok(())
 }
 
-fn forget_mark(tree: &Tree, generated: &Path) -> Result<()> {
-    let mark = tree.unused_mark(generated);
+fn forget_mark(generated: &Path) -> Result<()> {
+    let mark = tree::unused_mark(generated);
     delete(&mark).map_err(|error| failure("remove", &mark, &error))
 }
 

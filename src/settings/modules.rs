@@ -18,6 +18,9 @@ pub struct Modules {
     name: Option<Word>,
     family: Option<Family>,
     keep_days: Option<u32>,
+    verify: Option<bool>,
+    plain: Option<bool>,
+    profiles: Option<Vec<String>>,
     prerequisites: Vec<String>,
     conflicts: Vec<String>,
     module_paths: Vec<Template>,
@@ -82,6 +85,19 @@ impl Modules {
         self.keep_days.unwrap_or(DEFAULT_KEEP_DAYS)
     }
 
+    pub fn verifies(&self) -> bool {
+        self.verify.unwrap_or_default()
+    }
+
+    pub fn is_plain(&self) -> bool {
+        self.plain.unwrap_or_default()
+    }
+
+    /// Those for modules alone.
+    pub fn profiles(&self) -> &[String] {
+        self.profiles.as_deref().unwrap_or_default()
+    }
+
     pub fn additions(&self) -> Additions {
         let Self { prerequisites, conflicts, module_paths, companions, companion, lua, tcl, .. } = self.clone();
         Additions {
@@ -105,6 +121,9 @@ impl Modules {
         self.name = later.name.or(self.name.take());
         self.family = later.family.or(self.family.take());
         self.keep_days = later.keep_days.or(self.keep_days);
+        self.verify = later.verify.or(self.verify);
+        self.plain = later.plain.or(self.plain);
+        self.profiles = later.profiles.or(self.profiles.take());
         self.module_paths.extend(later.module_paths);
         self.companions.extend(later.companions);
         self.companion.extend(later.companion);

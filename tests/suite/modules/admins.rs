@@ -1,9 +1,8 @@
-//! A tree over the years: several admins, their own settings, and the upgrade from the first release.
+//! A tree over the years: several admins, their own settings, and the options that it remembers.
 
 use super::System::{LmodLua, Modules};
 use super::{names_in, read, stack_with_opencl};
-use crate::support::dialect::Dialect;
-use crate::support::{Sandbox, lab, pages};
+use crate::support::{Sandbox, lab};
 
 #[test]
 fn two_admins_of_one_group_keep_one_tree() {
@@ -31,33 +30,65 @@ fn two_admins_of_one_group_keep_one_tree() {
 }
 
 #[test]
-fn each_value_from_the_home_folder_is_named() {
+fn nothing_from_the_home_folder_is_published_unless_asked() {
     let mut sandbox = Sandbox::new();
     sandbox.stack("6.2.4");
-    let own = "default_roots = false\narch = ['gfx1030']\nprofiles = ['mine']\nmodules.family = 'mine'\nselftest = {}";
-    sandbox.write("home/.config/rocmenv/config.toml", own);
+    sandbox.stack_at("home/dev/rocm-7.1.0", "7.1.0");
+    let site = sandbox.write("etc/rocmenv/config.toml", "default_roots = false");
+    let own = "roots = ['~/dev']\nprofiles = ['mine']\npolicy = [{ stack = '6', variables = { TOKEN = 'private' } }]";
+    let own = sandbox.write("home/.config/rocmenv/config.toml", own);
     sandbox.write("home/.config/rocmenv/profiles/mine.toml", "");
-    Modules.publish(&sandbox, "").ok().omits("your own");
     sandbox.unset("ROCMENV_CONFIG");
-    for command in ["modulefile 6.2 --format lua", "modulefile --all --output tree", "export 6.2 --format spack"] {
-        let run =
-            sandbox.rocmenv(command).ok().says("`arch = [\"gfx1030\"]` comes from your own").says("ROCMENV_CONFIG");
-        run.says("`modules.family = \"mine\"`").says("the profile `mine`").omits("`selftest.");
-    }
-    assert!(read(&sandbox, "tree/rocm/6.2.4").contains("gfx1030"));
+    let is_private = |sandbox: &Sandbox| sandbox.bash("grep -rq 'private\\|7.1.0' tree/rocm").code == Some(0);
+
+    Modules.publish(&sandbox, "").ok().says("--personal reads it");
+    Modules.publish(&sandbox, "--profile mine").exits(1).says("no profile named `mine`");
+    sandbox.rocmenv("export --all --format spack").ok().omits("7.1.0");
+    sandbox.rocmenv("export --all --format spack --personal").ok().prints("7.1.0");
+    sandbox.rocmenv("modulefile 6.2 --format lua").ok().says("comes from your own").says("the profile `mine`");
+    sandbox.var("ROCMENV_CONFIG", own);
+    Modules.publish(&sandbox, "").exits(1).says("holds your own settings");
+    let roots = format!("{}:{}", sandbox.text("opt"), sandbox.text("home/dev"));
+    sandbox.var("ROCMENV_CONFIG", site).var("ROCMENV_PATH", roots);
+    Modules.publish(&sandbox, "").exits(1).says("7.1.0 is not published: its stack is in your home folder");
+    sandbox.rocmenv("export --all --format easybuild").ok().says("7.1.0 is left out");
+    assert!(!is_private(&sandbox));
+
+    // A tree that took them once loses its default to the site's stack, and its variables only by force.
+    let opt = sandbox.path("opt");
+    sandbox.unset("ROCMENV_CONFIG").var("ROCMENV_PATH", opt);
+    sandbox.bash("rm -r tree; touch -d yesterday etc/rocmenv/config.toml").ok();
+    Modules.publish(&sandbox, "--personal").ok();
+    assert!(is_private(&sandbox) && read(&sandbox, "tree/rocm/.modulerc").contains("7.1.0 default"));
+    Modules.publish(&sandbox, "").exits(1).says("would lose TOKEN").says("the default becomes rocm/6.2.4");
+    Modules.publish(&sandbox, "--force").ok();
+    assert!(!read(&sandbox, "tree/rocm/6.2.4").contains("private"));
 }
 
 #[test]
-fn the_tree_remembers_its_language_and_options() {
+fn the_tree_remembers_its_language_and_options_and_each_option_replaces_only_itself() {
     let sandbox = Sandbox::new();
     sandbox.stack("6.2.4");
+    let has = |text: &str| read(&sandbox, "tree/rocm/6.2.4.lua").contains(text);
     sandbox.rocmenv("modulefile --all --output tree").exits(2).says("--format is needed");
     LmodLua.publish(&sandbox, "--plain --profile cray --arch gfx90a").ok();
     sandbox.rocmenv("modulefile --all --output tree --check").ok().says_nothing();
     LmodLua.publish(&sandbox, "--check --arch gfx942").exits(1).prints("gfx942");
     LmodLua.publish(&sandbox, "").ok().says("remembers `--arch gfx90a --profile cray --plain`").omits("wrote");
+    LmodLua.publish(&sandbox, "--arch gfx942").ok();
+    assert!(has("gfx942") && !has("gfx90a") && has("CRAY_ROCM_DIR") && !has("remove_path"));
     LmodLua.publish(&sandbox, "--reset").ok().prints("wrote");
-    assert!(!read(&sandbox, "tree/rocm/6.2.4.lua").contains("gfx90a"));
+    assert!(!has("gfx942") && !has("CRAY_ROCM_DIR") && has("remove_path"));
+
+    sandbox.settings("modules = { plain = true, profiles = ['cray'] }");
+    LmodLua.publish(&sandbox, "--reset").ok();
+    assert!(has("CRAY_ROCM_DIR") && !has("remove_path") && !has("rocmenv-options"));
+    assert_eq!(sandbox.under("6.2").get("CRAY_ROCM_DIR"), None);
+    // An edit of the settings asks for what follows from it.
+    sandbox.bash("touch -d yesterday tree/rocm/*").ok();
+    sandbox.settings("");
+    LmodLua.publish(&sandbox, "").ok();
+    assert!(!has("CRAY_ROCM_DIR"));
     Modules.publish(&sandbox, "").ok();
     sandbox.rocmenv("modulefile --all --output tree").exits(2).says("both languages");
 }
@@ -77,33 +108,4 @@ fn lines_for_a_machine_with_a_distributions_hip_follow_the_machine() {
                       mkdir upper; mknod upper/libamdhip64.so c 0 0
                       mount -t overlay none -o lowerdir=$PWD/upper:$dir $dir; done; sh script'";
     assert_eq!(sandbox.bash(hidden).ok().stdout, "0\n");
-}
-
-/// rocmenv 0.1.0 wrote `released-tree` in /srv. The build in `b` came first, and so has the bare name.
-#[test]
-fn a_tree_of_the_first_release_updates_in_place_under_a_loaded_shell() {
-    lab::as_root();
-    let mut sandbox = Sandbox::new();
-    sandbox.stack_at("a/rocm", "6.2.4");
-    sandbox.stack_at("b/rocm", "6.2.4");
-    sandbox.settings("arch = ['gfx90a']\naliases.stable = '6.2'");
-    sandbox.var("ROCMENV_PATH", "/srv/a:/srv/b").var("HIP_PLATFORM", "mine");
-    let released = pages::path("tests/suite/modules/released-tree");
-    sandbox.bash(&format!("cp -r {} tree", released.display())).ok();
-    let (names, symbols) = (names_in(&sandbox, "tree/rocm"), read(&sandbox, "tree/rocm/.modulerc"));
-    let script = format!(
-        "source {}; set -e; mount --bind . /srv; export MODULEPATH=/srv/tree
-         module load rocm/stable
-         rocmenv modulefile /srv/b/rocm --format lua --output /srv/tree --check >&2 && exit 1
-         rocmenv modulefile /srv/b/rocm --format lua --output /srv/tree >&2
-         rocmenv modulefile /srv/a/rocm --format tcl --output /srv/tree >&2
-         module unload rocm; echo $HIP_PLATFORM $ROCM_PATH $HIP_PATH
-         for name in 6.2.4 {} stable; do module load rocm/$name; echo $ROCM_PATH $ROCM_VERSION; done",
-        LmodLua.init(Dialect::Bash).display(),
-        names[0]
-    );
-    sandbox.write("script", script);
-    let run = sandbox.bash("unshare -m bash script").ok();
-    assert_eq!(run.stdout, "mine\n/srv/b/rocm 6.2.4\n/srv/a/rocm 6.2.4\n/srv/b/rocm 6.2.4\n");
-    assert_eq!((names_in(&sandbox, "tree/rocm"), read(&sandbox, "tree/rocm/.modulerc")), (names, symbols));
 }

@@ -1,11 +1,12 @@
 //! Plain modules, companions and hierarchies.
 
-use super::{System, as_if_activated, assert_same, read, stack_with_opencl, under_every_system};
+use super::{SKIPPED, System, as_if_activated, assert_same, read, under_every_system};
 use crate::support::Sandbox;
 use crate::support::dialect::Dialect;
 use crate::support::dialect::Step::{Plain, Snap};
 
-under_every_system!(a_plain_module_gives_a_clean_shell_the_same, companions_and_the_mpi_follow_a_switch);
+under_every_system!(@slow a_plain_module_gives_a_clean_shell_the_same);
+under_every_system!(companions_and_the_mpi_follow_a_switch);
 
 fn a_plain_module_gives_a_clean_shell_the_same(system: System) {
     let mut sandbox = Sandbox::with_real_stacks(&["opt", "spack"]);
@@ -22,28 +23,6 @@ fn a_plain_module_gives_a_clean_shell_the_same(system: System) {
     assert_same(&as_if_activated(&plain[1]), &as_if_activated(&full[1]), "loaded");
     assert_same(&as_if_activated(&plain[2]), &as_if_activated(&full[2]), "switched");
     assert_same(&plain[3], &plain[0], "unloaded");
-}
-
-#[test]
-fn a_plain_module_is_short_and_holds_no_code() {
-    let sandbox = Sandbox::new();
-    sandbox.tree(stack_with_opencl(&sandbox, "6.2.4"), &["lib/pkgconfig/x.pc"]);
-    for (system, file) in [(System::LmodLua, "6.2.4.lua"), (System::Modules, "6.2.4")] {
-        system.publish(&sandbox, "--plain --arch gfx90a --profile cray").ok();
-        let text = read(&sandbox, &format!("tree/rocm/{file}"));
-        assert!(text.lines().count() <= 45, "{text}");
-        let body = text.lines().skip_while(|line| !line.starts_with("setenv"));
-        let commands = ["setenv", "prepend_path", "append_path", "prepend-path", "append-path"];
-        assert!(body.clone().count() > 20, "{text}");
-        for line in body {
-            assert!(commands.iter().any(|command| line.starts_with(command)), "{line}");
-        }
-    }
-    let rule = |flags| format!("[[rule]]\nvariables = ['HIPFLAGS']\nflags = [{flags}]\nreason = 'a test'");
-    sandbox.write("profiles/p.toml", rule("'-mllvm', '-a', '-mllvm', '-b'"));
-    System::LmodLua.publish(&sandbox, "--plain --profile p").exits(1).says("`-mllvm` into HIPFLAGS twice");
-    sandbox.write("profiles/p.toml", rule("'-O2'"));
-    System::LmodLua.publish(&sandbox, "--plain --profile p").ok().says("adds to HIPFLAGS as to a path");
 }
 
 fn companions_and_the_mpi_follow_a_switch(system: System) {
@@ -65,8 +44,8 @@ fn companions_and_the_mpi_follow_a_switch(system: System) {
         module load rocm/5.7.1 amdclang openmpi; show
         module load hipfort 2>/dev/null || echo no hipfort
         module switch rocm/5.7.1 rocm/6.2.4; module load hipfort; show
-        module load gcc || true; echo $LOADEDMODULES | grep -o 'gcc\|amdclang' | wc -l
-        module unload gcc amdclang hipfort; echo $ROCM_PATH; command -v hipcc
+        module load gcc 2>/dev/null || true; echo $LOADEDMODULES | grep -o 'gcc\|amdclang' | wc -l
+        module unload gcc amdclang hipfort 2>/dev/null; echo $ROCM_PATH; command -v hipcc
         module unload rocm; show"#;
     let printed = sandbox.shortened(&system.bash(&sandbox, script).ok().stdout).replace("/lib/llvm/bin", "");
     assert_eq!(
@@ -86,8 +65,8 @@ fn a_companion_repeats_nothing_of_its_rocm_module() {
          prepend.PATH = ['{root}/bin', '{clang.dir}']",
     );
     System::Modules.publish(&sandbox, "").ok();
-    let text = sandbox.shortened(&read(&sandbox, "tree/.rocmenv/companions/rocm/6.2.4/tools"));
-    let end = "prereq \"rocm/6.2.4\"\nsetenv TOOLS \"6.2.4\"\nprepend-path PATH \"opt/rocm-6.2.4/lib/llvm/bin\"\n";
+    let text = sandbox.shortened(&read(&sandbox, &format!("{SKIPPED}/companions/rocm/6.2.4/tools")));
+    let end = "}\n\nassign TOOLS \"6.2.4\"\nputFirst PATH \"opt/rocm-6.2.4/lib/llvm/bin\"\n";
     assert!(text.ends_with(end), "{text}");
     sandbox.rocmenv("modulefile 6.2 --format tcl").ok().says("they need a tree").omits("MODULEPATH");
 }

@@ -5,7 +5,7 @@ use yaml_rust2::{Yaml, YamlLoader};
 use super::{System, under_every_system};
 use crate::support::{Run, Sandbox, lab};
 
-under_every_system!(easybuild_builds_on_a_module_with_and_without_metadata);
+under_every_system!(@slow easybuild_builds_on_a_module_with_and_without_metadata);
 
 fn packages(run: &Run) -> Yaml {
     YamlLoader::load_from_str(&run.stdout).unwrap()[0]["packages"].clone()
@@ -44,6 +44,41 @@ fn spack_gets_each_package_that_a_stack_really_holds() {
 }
 
 #[test]
+fn each_external_is_tied_to_its_own_release_and_the_default_is_preferred() {
+    let sandbox = Sandbox::new();
+    for version in ["6.3.0", "7.1.0", "7.2.0"] {
+        sandbox.tree(sandbox.stack(version), &["lib/librocblas.so", "include/thrust/sort.h"]);
+    }
+    sandbox.tree("opt/rocm-6.3.0", &["lib/rocblas/library/TensileLibrary_lazy_gfx90a.dat"]);
+    sandbox.settings("default = '6.3'\npolicy = [{ stack = '7.2', hidden = true }]");
+    let run = sandbox.rocmenv("export --all --format spack").ok().says("7.2.0 is left out");
+    let all = packages(&run);
+    assert!(!run.stdout.contains("7.2.0") && all["hip"]["prefer"][0].as_str() == Some("@=6.3.0"), "{run}");
+    let ids = |list: &Yaml| -> Vec<String> {
+        list.as_vec().into_iter().flatten().map(|one| one["id"].as_str().unwrap().to_owned()).collect()
+    };
+    for (index, version) in ["7.1.0", "6.3.0"].into_iter().enumerate() {
+        let external = |name: &str| &all[name]["externals"][index];
+        let below_hip = ids(&external("hip")["dependencies"]);
+        for name in names(&all).split(' ').filter(|name| *name != "hip") {
+            let id = external(name)["id"].as_str().unwrap().to_owned();
+            let needs_hip = ids(&external(name)["dependencies"]) == [format!("rocmenv/hip@{version}")];
+            assert!(id.ends_with(version) && needs_hip != below_hip.contains(&id), "{name}: {run}");
+        }
+        assert!(below_hip.contains(&format!("rocmenv/llvm-amdgpu@{version}")));
+    }
+    let specs = |run: &Run| {
+        [0, 1].map(|index| packages(run)["rocthrust"]["externals"][index]["spec"].as_str().unwrap().to_owned())
+    };
+    assert_eq!(specs(&run), ["rocthrust@7.1.0 amdgpu_target=gfx90a,gfx942", "rocthrust@6.3.0 amdgpu_target=gfx90a"]);
+    sandbox.settings("arch = ['gfx942:xnack+']\npolicy = [{ stack = '7.2', hidden = true }]");
+    assert_eq!(
+        specs(&sandbox.rocmenv("export --all --format spack").ok()),
+        ["rocthrust@7.1.0 amdgpu_target=gfx942,gfx942:xnack+", "rocthrust@6.3.0 amdgpu_target=gfx90a"]
+    );
+}
+
+#[test]
 fn what_spack_could_not_take_is_named_and_the_rest_is_printed() {
     let sandbox = Sandbox::new();
     sandbox.stack("6.2.4");
@@ -79,7 +114,7 @@ postinstallcmds = ['echo $EBROOTROCM $(printenv $EBVERSIONROCM || echo $EBVERSIO
 "#;
     sandbox.write("probe.eb", easyconfig);
     sandbox.var("SEEN", sandbox.path("seen")).var("EB_PYTHON", easybuild.join("python"));
-    let tool = if system == System::Modules { "EnvironmentModules --module-syntax Tcl" } else { "Lmod" };
+    let tool = if system.is_lmod() { "Lmod" } else { "EnvironmentModules --module-syntax Tcl" };
     let build = format!(
         "{}/eb probe.eb --rebuild --prefix $PWD/eb --allow-use-as-root-and-accept-consequences --disable-rpath \
          --modules-tool {tool}",
@@ -87,15 +122,15 @@ postinstallcmds = ['echo $EBROOTROCM $(printenv $EBVERSIONROCM || echo $EBVERSIO
     );
     // Each run takes seconds, so the kinds of module are spread over the systems.
     let (options, script, seen) = match system {
-        System::LmodLua => ("", build, format!("{root} 6.2.4\n")),
-        System::Modules => ("--plain", build, format!("{root} 6.2.4\n")),
-        System::LmodTcl => (
+        System::NewLmodLua => ("", build, format!("{root} 6.2.4\n")),
+        System::NewModules => ("--plain", build, format!("{root} 6.2.4\n")),
+        _ => (
             "",
             format!("rocmenv export --all --format easybuild > rocm.cfg; {build} --external-modules-metadata rocm.cfg"),
             format!("{root} 6.2.4 {root} 6.2.4\n"),
         ),
     };
     system.publish(&sandbox, options).ok();
-    system.bash(&sandbox, &script).ok();
+    system.bash_aloud(&sandbox, &script).ok();
     assert_eq!(super::read(&sandbox, "seen"), seen);
 }

@@ -3,18 +3,15 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use super::{System, as_if_activated, assert_same, read, stack_with_opencl, under_every_system};
+use super::{SHELLS, SKIPPED, System, as_if_activated, assert_same, read, stack_with_opencl, under_every_system};
 use crate::support::dialect::Dialect;
 use crate::support::dialect::Step::{Eval, Plain, Set, Snap};
-use crate::support::{Run, Sandbox, lab, pages};
-
-const SHELLS: [Dialect; 4] = [Dialect::Bash, Dialect::Zsh, Dialect::Fish, Dialect::Tcsh];
+use crate::support::{Run, Sandbox, lab};
 
 under_every_system!(
     loading_gives_what_activate_gives_and_leaves_nothing_behind,
-    another_stacks_leftovers_go_as_with_activate,
-    flags_are_cleaned_by_the_cases_that_activation_passes,
-    the_users_flags_survive_even_when_changed_in_between,
+    another_stacks_paths_go_as_with_activate,
+    flags_and_compilers_of_another_stack_are_named_and_left,
     an_entry_that_is_there_already_comes_first_and_stays,
     two_rocm_modules_are_never_loaded_together,
     the_systems_man_pages_stay_visible,
@@ -27,7 +24,7 @@ under_every_system!(
 fn loading_gives_what_activate_gives_and_leaves_nothing_behind(system: System) {
     let mut sandbox = Sandbox::with_real_stacks(&["opt", "spack"]);
     sandbox.var("HIPCC_COMPILE_FLAGS_APPEND", "--offload-arch=gfx90a -mllvm -a -mllvm -b");
-    sandbox.settings("support_dir = 'tree/.rocmenv'\narch = ['gfx90a']\ngcc = '12'");
+    sandbox.settings(&format!("support_dir = '{SKIPPED}'\narch = ['gfx90a']\ngcc = '12'"));
     system.publish(&sandbox, "").ok();
     let spack = sandbox.column("id")[0].replace('/', "-");
     let (activate, switch) = (format!("activate {spack}"), format!("module switch rocm/5.2.3 rocm/{spack}"));
@@ -45,83 +42,62 @@ fn loading_gives_what_activate_gives_and_leaves_nothing_behind(system: System) {
     }
 }
 
-fn another_stacks_leftovers_go_as_with_activate(system: System) {
+fn another_stacks_paths_go_as_with_activate(system: System) {
     let mut sandbox = Sandbox::new();
     sandbox.stack("6.2.4");
     let [named, unnamed] =
         [sandbox.stack_at("vendor", "5.7.1"), sandbox.stack("6.0.0")].map(|p| p.display().to_string());
-    sandbox.settings("support_dir = 'tree/.rocmenv'");
+    sandbox.settings(&format!("support_dir = '{SKIPPED}'"));
     sandbox.folder("rocm-env/conda-meta");
     let conda = sandbox.stack_at("rocm-env", "6.1.0").display().to_string();
     sandbox.var("ROCM_PATH", &named).var("HSA_PATH", &named).var("HIP_PLATFORM", "nvidia");
     sandbox.var("PATH", format!("{named}/bin:{conda}/bin:{}:/usr/bin", sandbox.text("bin")));
     sandbox.var("LD_LIBRARY_PATH", format!("/mine:{unnamed}/lib")).var("CPATH", format!("{named}/include"));
-    sandbox.var("CXXFLAGS", format!("-O2 -isystem {named}/include -DA='b  c' -I{unnamed}/include -I../../x"));
-    sandbox.var("LDFLAGS", format!("-Wl,-rpath,{unnamed}/lib")).var("OCL_ICD_VENDORS", "/x/opencl-0123456789abcdef/");
+    sandbox.var("OCL_ICD_VENDORS", sandbox.path("home/.local/share/rocmenv/opencl-0123456789abcdef/"));
     system.publish(&sandbox, "").ok();
     let steps = [Eval("activate 6.2"), Snap, Eval("deactivate"), Plain("module load rocm/6.2.4"), Snap];
-    let (run, snapshots) = system.run(Dialect::Bash, &sandbox, &steps);
+    let (run, snapshots) = system.run_aloud(Dialect::Bash, &sandbox, &steps);
     run.ok();
     assert_same(&as_if_activated(&snapshots[1]), &snapshots[0], "loaded");
-    assert_eq!(snapshots[1]["CXXFLAGS"], "-O2 -DA='b  c' -I../../x");
     let run = system.bash(&sandbox, "module load rocm; module unload rocm; echo $HSA_PATH $HIP_PLATFORM").ok();
-    assert_eq!(run.stdout, if system == System::LmodLua { format!("{named} nvidia\n") } else { "\n".into() });
+    assert_eq!(run.stdout, format!("{named} nvidia\n"));
 }
 
-fn flags_are_cleaned_by_the_cases_that_activation_passes(system: System) {
+fn flags_and_compilers_of_another_stack_are_named_and_left(system: System) {
     let mut sandbox = Sandbox::new();
-    sandbox.stack("6.2.4");
-    let old = sandbox.stack_at("old", "5.7.1").display().to_string();
-    sandbox.var("ROCM_PATH", &old);
-    let table = pages::read("src/base/flags/cases.txt").replace("/old", &old);
-    let cases: Vec<(&str, &str)> = table.lines().filter_map(|line| line.split_once(" =>")).collect();
-    assert!(cases.len() > 30);
-    // With a variable for each case, one load tests them all.
-    let names: Vec<String> = (0..cases.len()).map(|index| format!("CASE_{index}_")).collect();
-    sandbox.write("profiles/p.toml", format!("[[rule]]\nvariables = {names:?}\nflags = []\nreason = 'a test'"));
-    for (name, (before, _)) in names.iter().zip(&cases) {
-        sandbox.var(name, before);
+    let [old, own] = ["6.0.0", "6.2.4"].map(|version| sandbox.stack(version).display().to_string());
+    let values = [
+        ("CXXFLAGS", format!("-O2 -isystem {old}/include -DA='b  c'")),
+        ("LDFLAGS", format!("-Wl,-rpath,/mine:{old}/lib")),
+        ("CXX", format!("ccache {old}/bin/hipcc")),
+        ("CFLAGS", format!("-I{own}/include -I/usr/include")),
+    ];
+    for (name, value) in &values {
+        sandbox.var(name, value);
     }
-    system.publish(&sandbox, "--profile p").ok();
-    let (run, snapshots) = system.run(Dialect::Bash, &sandbox, &[Plain("module load rocm"), Snap]);
-    let run = run.ok();
-    for (name, (before, after)) in names.iter().zip(cases) {
-        let is_left = after.trim() == "(left)";
-        let found = snapshots[0].get(name).cloned().unwrap_or_default();
-        assert_eq!(found, if is_left { before } else { after.trim() }, "{before}");
-        assert_eq!(run.stderr.contains(name), is_left, "{before}: {run}");
-    }
-}
-
-fn the_users_flags_survive_even_when_changed_in_between(system: System) {
-    let mut sandbox = Sandbox::new();
-    sandbox.stack("6.2.4");
-    let rule = |effect| format!("[[rule]]\nvariables = ['HIPFLAGS']\n{effect}\nreason = 'a test'\n");
-    sandbox.write("profiles/p.toml", rule("flags = ['-mllvm', '-c', '-mllvm', '-d']") + &rule("leading_flags = ['#']"));
-    sandbox.var("HIPFLAGS", "-mllvm -a -I../../é");
-    system.publish(&sandbox, "--profile p").ok();
-    let script = r#"
-        module load rocm; echo "$HIPFLAGS"; HIPFLAGS="$HIPFLAGS -mllvm -e"; module unload rocm; echo "$HIPFLAGS"
-        module load rocm; HIPFLAGS=--offload-arch=gfx90a; module unload rocm; echo "$HIPFLAGS"
-        unset HIPFLAGS; module load rocm; module unload rocm; echo "${HIPFLAGS-unset}""#;
-    let expected =
-        "# -mllvm -a -I../../é -mllvm -c -mllvm -d\n-mllvm -a -I../../é -mllvm -e\n--offload-arch=gfx90a\nunset\n";
-    assert_eq!(system.bash(&sandbox, script).ok().stdout, expected);
-
-    sandbox.stack("6.0.0");
     system.publish(&sandbox, "").ok();
-    let script = r#"
-        export HIPFLAGS=-g; module load rocm/6.0.0; HIPFLAGS="$HIPFLAGS -DA='\$(touch ran)'"
-        module switch rocm/6.0.0 rocm/6.2.4; echo "$HIPFLAGS"; module unload rocm; echo "$HIPFLAGS""#;
-    for shell in [Dialect::Bash, Dialect::Zsh] {
-        let run = system.run(shell, &sandbox, &[Plain(script)]).0.ok();
-        assert_eq!(run.stdout, "# -g -DA='$(touch ran)' -mllvm -c -mllvm -d\n-g -DA='$(touch ran)'\n");
+    let (run, snapshots) = system.run_aloud(Dialect::Bash, &sandbox, &[Plain("module load rocm"), Snap]);
+    for (name, value) in &values {
+        assert_eq!(snapshots[0][*name], **value);
+        let is_named = run.stderr.replace('\n', " ").contains(&format!("{name} leads into another ROCm: {old}/"));
+        assert_eq!(is_named, value.contains(&old), "{name}: {run}");
     }
-    if system != System::Modules {
-        let steps = [Plain("module load rocm"), Set("HIPFLAGS", "-mine"), Plain("module unload rocm")];
-        system.run(Dialect::Fish, &sandbox, &steps).0.ok().says("you had changed it to: -mine");
+}
+
+#[test]
+fn a_module_has_fewer_than_a_hundred_lines() {
+    let sandbox = Sandbox::new();
+    sandbox.tree(stack_with_opencl(&sandbox, "6.2.4"), &["lib/pkgconfig/x.pc"]);
+    sandbox.settings("modules.companions = ['amdclang']");
+    sandbox.write("profiles/p.toml", "[[rule]]\nvariables = ['HIPFLAGS']\nflags = ['-O2']\nreason = 'a test'");
+    for system in [System::LmodLua, System::Modules] {
+        let lines = |options| {
+            system.publish(&sandbox, options).ok();
+            read(&sandbox, &format!("tree/rocm/6.2.4{}", system.suffix())).lines().count()
+        };
+        let (usual, plain) = (lines("--profile p"), lines("--plain"));
+        assert!(usual < 100 && plain + 25 < usual, "{system:?}: {usual}, {plain}");
     }
-    assert!(!read(&sandbox, &format!("tree/rocm/6.2.4{}", system.suffix())).contains("__LMOD"));
 }
 
 fn an_entry_that_is_there_already_comes_first_and_stays(system: System) {
@@ -146,7 +122,7 @@ fn two_rocm_modules_are_never_loaded_together(system: System) {
         let loads = loads.map(|name| format!("module load {name}; printenv LOADEDMODULES; printenv LIBRARY_PATH"));
         let lenient = if matches!(shell, Dialect::Bash | Dialect::Zsh) { "set +e" } else { "true" };
         let steps = [Plain(lenient), Plain(&loads[0]), Plain(&loads[1]), Plain(&loads[2])];
-        let run = system.run(shell, &sandbox, &steps).0.ok();
+        let run = system.run_aloud(shell, &sandbox, &steps).0.ok();
         assert!(run.stdout.lines().count() == 6 && !run.stdout.contains(':'), "{run}");
     }
 }
@@ -155,6 +131,7 @@ fn the_systems_man_pages_stay_visible(system: System) {
     lab::tool("manpath");
     let sandbox = Sandbox::new();
     let own = sandbox.stack("6.2.4").join("share/man");
+    sandbox.stack("5.7.1");
     system.publish(&sandbox, "").ok();
     for shell in SHELLS {
         let unset = match shell {
@@ -162,9 +139,10 @@ fn the_systems_man_pages_stay_visible(system: System) {
             Dialect::Tcsh => "unsetenv MANPATH",
             _ => "unset MANPATH",
         };
-        let steps = [Plain(unset), Plain("module load rocm"), Plain("manpath -q"), Plain("module unload rocm"), Snap];
+        let switch = "module load rocm/5.7.1; module switch rocm rocm/6.2.4";
+        let steps = [Plain(unset), Plain(switch), Plain("manpath -q"), Plain("module purge"), Snap];
         let (run, snapshots) = system.run(shell, &sandbox, &steps);
-        run.ok().prints(format!("{}:", own.display())).prints("/usr/share/man");
+        run.ok().prints(format!("{}:", own.display())).prints("/usr/share/man").omits("5.7.1/share");
         assert_eq!(snapshots[0].get("MANPATH"), None, "{shell:?}");
     }
 }
@@ -172,12 +150,12 @@ fn the_systems_man_pages_stay_visible(system: System) {
 fn help_and_listings_are_clean(system: System) {
     let sandbox = Sandbox::new();
     stack_with_opencl(&sandbox, "6.2.4");
+    sandbox.settings("modules.companions = ['amdclang']");
     system.publish(&sandbox, "--gcc 12 --arch gfx90a --profile cray").ok();
-    let commands: &[&str] = match system {
-        System::Modules => &["avail --all", "search rocm"],
-        _ => {
-            &["--show_hidden avail", "--show_hidden spider", "spider rocm/6.2.4", "--checkSyntax load rocm; echo rocm"]
-        }
+    let commands: &[&str] = if system.is_lmod() {
+        &["--show_hidden avail", "--show_hidden spider", "spider rocm/6.2.4", "--checkSyntax load rocm; echo rocm"]
+    } else {
+        &["avail --all", "search rocm"]
     };
     for command in commands.iter().chain(&["help rocm", "whatis rocm", "show rocm"]) {
         let mut run = system.bash(&sandbox, &format!("exec 2>&1; module {command}")).ok().prints("rocm");
@@ -215,13 +193,13 @@ fn awkward_paths_come_through_as_text(system: System) {
         sandbox.var("LANG", locale);
         let steps =
             [Set("LIBRARY_PATH", "/mine"), Snap, Plain("module load rocm"), Snap, Plain("module unload rocm"), Snap];
-        let (run, snapshots) = system.run(shell, &sandbox, &steps);
+        let (run, snapshots) = system.run_aloud(shell, &sandbox, &steps);
         run.ok().says("[exec touch ran] \"$x\"");
         assert_eq!(snapshots[1]["ROCM_PATH"], root, "{shell:?}");
         assert_eq!(snapshots[1]["LIBRARY_PATH"], *format!("{}/lib:/mine", root.display()), "{shell:?}");
         assert_same(&snapshots[2], &snapshots[0], &format!("unloaded in {shell:?}"));
     }
-    system.bash(&sandbox, "module help rocm").ok();
+    system.bash_aloud(&sandbox, "module help rocm").ok();
     assert!(!sandbox.path("ran").exists());
 }
 
@@ -255,7 +233,7 @@ fn a_site_adds_prerequisites_conflicts_and_lines(system: System) {
         module load rocm || echo needs amd
         module load amd cuda; module load rocm || echo minds cuda
         module unload cuda; module load rocm; echo "$SITE"; env | grep _FAMILY_GPUSDK="#;
-    system.bash(&sandbox, script).ok().prints("needs amd\nminds cuda\nyes\n").prints("GPUSDK=rocm");
+    system.bash_aloud(&sandbox, script).ok().prints("needs amd\nminds cuda\nyes\n").prints("GPUSDK=rocm");
 }
 
 fn activate_and_modules_warn_of_each_other(system: System) {
@@ -264,9 +242,9 @@ fn activate_and_modules_warn_of_each_other(system: System) {
     let wanted = sandbox.stack("6.2.4");
     system.publish(&sandbox, "").ok();
     let script = r#"module load rocm/6.0.0; eval "$(rocmenv activate 6.2)"; echo "$LIBRARY_PATH""#;
-    let run = system.bash(&sandbox, script).ok().says("`module unload rocm/6.0.0`");
+    let run = system.bash_aloud(&sandbox, script).ok().says("`module unload rocm/6.0.0`");
     assert_eq!(run.stdout, format!("{}/lib\n", wanted.display()));
-    system.bash(&sandbox, r#"eval "$(rocmenv activate 6.2)"; module load rocm"#).ok().says("deactivate it");
+    system.bash_aloud(&sandbox, r#"eval "$(rocmenv activate 6.2)"; module load rocm"#).ok().says("deactivate it");
     system.bash(&sandbox, r#"module load rocm; module unload rocm; rocmenv activate 6.2"#).ok().says_nothing();
 }
 

@@ -44,7 +44,7 @@ fn names_load_what_activate_would_choose(system: System) {
     let chosen = names.map(|name| sandbox.under(&name["rocm/".len()..]).get("ROCM_PATH").unwrap());
     assert_eq!(system.roots(&sandbox, &names.join(" ")), chosen);
     system.bash(&sandbox, "module avail 2>&1").ok().prints("6.2.5").omits("6.2.6");
-    system.bash(&sandbox, "module load rocm/6.2.5").ok().says("rocm/6.2.5 is retired: use 6.2.4");
+    system.bash_aloud(&sandbox, "module load rocm/6.2.5").ok().says("rocm/6.2.5 is retired: use 6.2.4");
     system.bash(&sandbox, "module load rocm/6.2.4; module unload rocm").ok().says_nothing();
 }
 
@@ -90,8 +90,9 @@ fn a_root_that_is_upgraded_in_place_gets_a_new_name() {
     sandbox.stack_at("opt/rocm", "6.2.4");
     System::Modules.publish(&sandbox, "").ok();
     sandbox.stack_at("opt/rocm", "6.3.0");
+    sandbox.settings("default = '6.2'");
     System::Modules.publish(&sandbox, "--prune").exits(1).says("it is the default");
-    sandbox.settings("default = '6.3'");
+    sandbox.settings("");
     System::Modules.publish(&sandbox, "--prune").ok().says("the default becomes rocm/6.3.0");
     assert_eq!(names_in(&sandbox, "tree/rocm"), ["6.3.0"]);
 }

@@ -7,20 +7,21 @@ use crate::support::dialect::Dialect;
 use crate::support::dialect::Step::Plain;
 use crate::support::{Sandbox, lab, pages};
 
-under_every_system!(hipcc_builds_a_kernel_that_runs_after_loading);
+under_every_system!(@slow hipcc_builds_a_kernel_that_runs_after_loading);
 
 /// Every shell gets the same variables, as `loading` shows, so the builds are spread over the shells.
 fn hipcc_builds_a_kernel_that_runs_after_loading(system: System) {
     let sandbox = Sandbox::with_real_stacks(&["opt", "spack"]);
     system.publish(&sandbox, "").ok();
     let shells = match system {
-        System::LmodLua => [Dialect::Bash, Dialect::Tcsh],
+        System::NewLmodLua => [Dialect::Bash, Dialect::Tcsh],
         System::LmodTcl => [Dialect::Fish, Dialect::Zsh],
-        System::Modules => [Dialect::Tcsh, Dialect::Fish],
+        _ => [Dialect::Tcsh, Dialect::Fish],
     };
     for (shell, id) in shells.into_iter().zip(["5.2.3", &sandbox.column("id")[0]]) {
         let load = format!("module load rocm/{}", id.replace('/', "-"));
-        let (run, _) = system.run(shell, &sandbox, &[Plain(&load), Plain("rocmenv selftest --device emulated --json")]);
+        let (run, _) =
+            system.run_aloud(shell, &sandbox, &[Plain(&load), Plain("rocmenv selftest --device emulated --json")]);
         let result = &run.ok().json()["results"][0];
         assert_eq!([&result["stack"], &result["verdict"], &result["ran_on"]], [id, "passed", "emulator"]);
     }
@@ -32,7 +33,7 @@ fn the_selftest_takes_a_loaded_shell_as_it_stands() {
     sandbox.settings("modules.lua = ['setenv(\"HIP_CLANG_PATH\", \"/nowhere\")']");
     System::LmodLua.publish(&sandbox, "").ok();
     let script = "module load rocm/5.2.3; rocmenv selftest --json";
-    System::LmodLua.bash(&sandbox, script).exits(1).prints("\"failed\"").prints("/nowhere");
+    System::LmodLua.bash_aloud(&sandbox, script).exits(1).prints("\"failed\"").prints("/nowhere");
 }
 
 #[test]
@@ -41,11 +42,11 @@ fn module_test_runs_the_selftest_where_rocmenv_is_on_path() {
     let broken = sandbox.stack_at("broken", "6.2.4");
     System::Modules.publish(&sandbox, "").ok();
     sandbox.rocmenv(&format!("modulefile {} --format tcl --output tree", broken.display())).ok();
-    let run = System::Modules.bash(&sandbox, "module test rocm/5.2.3");
+    let run = System::Modules.bash_aloud(&sandbox, "module test rocm/5.2.3");
     run.ok().says("Test result: PASS");
-    System::Modules.bash(&sandbox, "module test rocm/6.2.4").exits(1).says("Test result: FAIL");
+    System::Modules.bash_aloud(&sandbox, "module test rocm/6.2.4").exits(1).says("Test result: FAIL");
     fs::remove_file(sandbox.path("bin/rocmenv")).unwrap();
-    System::Modules.bash(&sandbox, "module test rocm/5.2.3").says("rocmenv is not on PATH").omits("PASS");
+    System::Modules.bash_aloud(&sandbox, "module test rocm/5.2.3").says("rocmenv is not on PATH").omits("PASS");
 }
 
 #[test]
@@ -73,7 +74,7 @@ fn the_page_for_sites_goes_from_a_stack_to_checked_modules() {
     sandbox.unset("ROCMENV_CONFIG").unset("ROCMENV_PATH").var("SW", site);
     let script = pages::fenced(PAGE, "sh").join("\n");
     // The health check asks for a real GPU, and so must fail on a node without one.
-    let run = System::LmodLua.bash(&sandbox, &script);
+    let run = System::LmodLua.bash_aloud(&sandbox, &script);
     let run = run.ok().prints("modulefiles/rocm/5.2.3.lua").prints("5.2.3/bin/hipcc").prints("llvm/bin/clang++");
     assert!(read(&sandbox, "etc/packages.yaml").contains("hip@5.2.3"));
     assert_eq!(run.stdout.contains("drain this node"), !fs::exists("/dev/kfd").unwrap(), "{run}");
@@ -92,12 +93,12 @@ fn the_nightly_check_and_module_test_fail_when_a_published_stack_is_out_of_reach
         fs::create_dir(&root).unwrap();
 
         let cause = format!("{}, but it is an empty folder", root.display());
-        let run = system.bash(&sandbox, &nightly);
+        let run = system.bash_aloud(&sandbox, &nightly);
         // The other stack is of stand-in files, and so fails too.
         run.exits(1).prints("failed:  rocm/6.0.2 rocm/6.2.4\n").says(&cause);
         assert!(read(&sandbox, "rocm-nightly-6.2.4.xml").contains(&cause));
         if system == System::Modules {
-            let run = system.bash(&sandbox, "module use $SW/modulefiles; module test rocm/6.2.4");
+            let run = system.bash_aloud(&sandbox, "module use $SW/modulefiles; module test rocm/6.2.4");
             run.exits(1).says("Test result: FAIL").says(&cause);
         }
     }

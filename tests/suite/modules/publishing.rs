@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::System::{LmodLua, Modules};
-use super::{names_in, read, stack_with_opencl};
+use super::{SKIPPED, names_in, read, stack_with_opencl};
 use crate::support::{Sandbox, lab};
 
 /// Every file with its content and mode.
@@ -57,13 +57,13 @@ fn a_module_on_stdout_uses_only_the_sites_support_dir() {
 fn check_shows_each_kind_of_drift_and_changes_nothing() {
     let sandbox = Sandbox::new();
     stack_with_opencl(&sandbox, "6.2.4");
-    LmodLua.publish(&sandbox, "--check").exits(1).prints("+assign(\"ROCM_PATH\"");
+    LmodLua.publish(&sandbox, "--check").exits(1).prints("+assign(\"ROCM_HOME\"");
     assert!(!sandbox.path("tree").exists());
     let drifts = [
         ("echo '-- mine' >> tree/rocm/6.2.4.lua", "--- mine"),
         ("chmod 600 tree/rocm/6.2.4.lua", "not readable by all"),
-        ("rm tree/.rocmenv/*/amdocl64.icd", "amdocl64.icd"),
-        ("echo other > tree/.rocmenv/*/amdocl64.icd", "-other"),
+        ("rm tree/.rocmenv/*/.sos/*/amdocl64.icd", "amdocl64.icd"),
+        ("echo other > tree/.rocmenv/*/.sos/*/amdocl64.icd", "-other"),
         ("echo \"aliases.stable = '6'\" >> config.toml", "+module-version rocm/6.2.4 stable"),
         ("cp -r opt/rocm-6.2.4 opt/new; echo 6.3.0 > opt/new/.info/version", "6.3.0.lua"),
         ("rm -r opt/new", "+++ /dev/null"),
@@ -98,7 +98,7 @@ fn what_is_not_rocmenvs_is_changed_only_by_force() {
     sandbox.stack("6.4.0");
     let run = Modules.publish(&sandbox, "--prune").exits(1).prints("6.3.0").says("did not write").says("was edited");
     run.says("cannot remove").says("--force").says("6.4.0");
-    let count_mine = || sandbox.bash("grep -rl 'mine$' tree | wc -l").stdout;
+    let count_mine = || sandbox.bash("grep -rl 'mine$' tree/rocm | wc -l").stdout;
     assert_eq!(count_mine(), "5\n");
     assert!(sandbox.path("tree/rocm/6.4.0").is_symlink());
     LmodLua.publish(&sandbox, "").exits(1).says("6.2.4 has its name");
@@ -117,10 +117,10 @@ fn prune_removes_a_gone_stacks_module_and_generated_files() {
     fs::remove_dir_all(old).unwrap();
     LmodLua.publish(&sandbox, "--reset").ok().says("--prune removes it");
     // Each stack's HIPCXX and OpenCL, and one link to GCC.
-    assert_eq!(names_in(&sandbox, "tree/.rocmenv").len(), 7);
+    assert_eq!(names_in(&sandbox, SKIPPED).len(), 7);
     LmodLua.publish(&sandbox, "--prune").ok().prints("removed");
     assert_eq!(names_in(&sandbox, "tree/rocm"), ["6.1.0.lua", "6.2.4.lua"]);
-    assert_eq!(names_in(&sandbox, "tree/.rocmenv").len(), 4);
+    assert_eq!(names_in(&sandbox, SKIPPED).len(), 4);
     assert!(!read(&sandbox, "tree/rocm/.modulerc").contains("6.0"));
 
     // Modules of another name still need theirs.
@@ -128,9 +128,9 @@ fn prune_removes_a_gone_stacks_module_and_generated_files() {
     fs::remove_dir_all(edited).unwrap();
     LmodLua.publish(&sandbox, "--prune").ok().omits("removed");
     sandbox.settings("modules.keep_days = 0");
-    sandbox.bash("echo mine >> $(grep -rl rocm-6.1.0 tree/.rocmenv/opencl-*)").ok();
+    sandbox.bash("echo mine >> $(grep -rl rocm-6.1.0 tree/.rocmenv/*/.sos/opencl-*)").ok();
     LmodLua.publish(&sandbox, "--prune").exits(1).says("was edited");
-    assert_eq!(names_in(&sandbox, "tree/.rocmenv").len(), 3);
+    assert_eq!(names_in(&sandbox, SKIPPED).len(), 3);
 }
 
 #[test]
@@ -198,7 +198,7 @@ fn a_killed_run_leaves_every_module_old_or_new() {
         ));
         let found = texts();
         assert!((0..3).all(|index| found[index] == old[index] || found[index] == new[index]), "{run}");
-        assert!(found == old || sandbox.bash("test -s tree/.rocmenv/file-*/target.lst").code == Some(0));
+        assert!(found == old || sandbox.bash("test -s tree/.rocmenv/*/.sos/file-*/target.lst").code == Some(0));
         was_mixed |= found != old && found != new;
         Modules.publish(&sandbox, "--arch gfx90a").ok();
         assert_eq!(state(&sandbox), finished);

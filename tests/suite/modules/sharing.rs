@@ -7,6 +7,7 @@ use crate::support::dialect::Step::{Plain, Snap};
 
 under_every_system!(
     a_collection_restores_the_rocm_that_was_saved,
+    a_collection_outlives_new_companions_and_folders,
     a_hand_written_module_may_come_and_go_in_any_order,
     a_hand_written_module_of_the_family_is_never_loaded_beside_ours,
     no_order_with_activate_brings_a_stack_back_or_leaves_two,
@@ -47,6 +48,23 @@ fn a_collection_restores_the_rocm_that_was_saved(system: System) {
     }
 }
 
+fn a_collection_outlives_new_companions_and_folders(system: System) {
+    let sandbox = site(system);
+    system.bash(&sandbox, "module load rocm/5.7.1; module save before").ok();
+    sandbox.settings(&format!("modules = {{ companions = ['amd'], module_paths = ['{}'] }}", sandbox.text("mpi")));
+    system.publish(&sandbox, "").ok();
+    system.bash(&sandbox, "module load rocm/5.7.1 amd; module save between").ok();
+    sandbox.write("mpi/openmpi/5", "#%Module\n");
+    system.publish(&sandbox, "").ok();
+    for collection in ["before", "between"] {
+        // Loading it again must not pass for Lmod's check.
+        let script = format!(
+            "module restore {collection}; module load rocm/5.7.1; module load amd openmpi; echo $LOADEDMODULES"
+        );
+        assert_eq!(system.bash(&sandbox, &script).ok().stdout, "rocm/5.7.1:amd:openmpi/5\n");
+    }
+}
+
 fn a_hand_written_module_may_come_and_go_in_any_order(system: System) {
     let sandbox = site(system);
     hand_written(&sandbox, "");
@@ -72,9 +90,11 @@ fn a_hand_written_module_of_the_family_is_never_loaded_beside_ours(system: Syste
     hand_written(&sandbox, "family rocm");
     sandbox.settings("modules.name = 'sdk'");
     system.publish(&sandbox, "").ok();
+    let script = format!("{STACKS_IN_SHELL}; module load vendor; module switch vendor rocm; module purge; stacks");
+    assert_eq!(system.bash(&sandbox, &script).ok().stdout, "\n");
     for (first, second) in [("vendor", "rocm"), ("rocm", "vendor"), ("rocm/5.7.1", "sdk")] {
         let script = format!(
-            "{STACKS_IN_SHELL}; module load {first}; module load {second} || true; echo $LOADEDMODULES; stacks
+            "{STACKS_IN_SHELL}; module load {first}; module load {second} 2>/dev/null || true; echo $LOADEDMODULES; stacks
              module purge; stacks"
         );
         let run = system.bash(&sandbox, &script).ok();
@@ -96,7 +116,7 @@ fn no_order_with_activate_brings_a_stack_back_or_leaves_two(system: System) {
     ];
     for (steps, latest, undone) in orders {
         let script = format!("{STACKS_IN_SHELL}\n{}; stacks", steps.join("; stacks\n"));
-        let run = system.bash(&sandbox, &script).ok();
+        let run = system.bash_aloud(&sandbox, &script).ok();
         let [_, both, one, none] = run.stdout.lines().collect::<Vec<_>>()[..] else { panic!("{run}") };
         assert!(both == format!("opt/rocm-{latest}") && !one.contains(undone) && none.is_empty(), "{steps:?}: {run}");
     }

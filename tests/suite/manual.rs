@@ -25,6 +25,7 @@ fn the_readme_shows_real_output() {
     let (commands, shown): (Vec<_>, Vec<_>) = example.lines().partition(|line| line.starts_with("$ "));
     let script = Vec::from_iter(commands.iter().map(|command| &command[2..])).join(" &&\n");
     let printed = sandbox.bash(&format!("exec 2>&1\n{script}")).ok().stdout.replace(opt.to_str().unwrap(), "/opt");
+    let printed = printed.replace(sandbox.root.to_str().unwrap(), "/home/me/solver");
     assert_eq!(steady_words(printed.lines()), steady_words(shown));
 }
 

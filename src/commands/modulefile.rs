@@ -140,8 +140,7 @@ fn examine(
         Err(error) => return (Fitness::Unfit(error.message.clone()), Err(error)),
     };
     let Some(style) = to_verify else { return (fitness, Ok(())) };
-    let selection =
-        Selection { stack: stack.clone(), inventory: Inventory::discover(host, settings), is_as_it_stands: false };
+    let selection = Selection::new(stack.clone(), Inventory::discover(host, settings));
     let options = selftest::Options { activation: style.with_settings(settings).options, ..Default::default() };
     let command = format!("`rocmenv selftest {}`", shell_words::quote(&stack.id));
     let (instead_of_fit, error) = match selftest::run(&selection, &options, host, settings, &mut |_| {}, |_| {}) {

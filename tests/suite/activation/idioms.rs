@@ -100,7 +100,8 @@ impl Machine {
             let run = self.bash(&format!(
                 "{setup}; cd {name}; ({command}) >&2
                 # A colleague can read neither the home, nor what a module tree has yet to prune.
-                grep -rIE '/\\.?rocmenv/[^ ]*clang' CMakeCache.txt CMakeFiles --exclude=*.log --exclude=*.yaml 2>/dev/null || true
+                grep -rIE '/\\.?rocmenv/[^ ]*clang' CMakeCache.txt CMakeFiles --exclude=*.log --exclude=*.yaml 2>/dev/null |
+                    grep -v IMPLICIT_LINK_DIRECTORIES || true
                 grep -ao 'amdhsa--gfx[0-9a-z]*' app | sort -u
                 realpath $(LD_TRACE_LOADED_OBJECTS=1 ./app | grep -o '/[^ ]*libamdhip64[^ ]*')
                 rocmenv exec --emulate -- ./app"

@@ -1,10 +1,17 @@
-//! What release 0.1 wrote or accepted still works. The files in `released/` are its own: never edit them.
+//! What releases 0.1 and 0.2 wrote or accepted still works. The files in `released*/` are their own: never edit them.
 //!
-//! A tree of its modulefiles is tested beside the other modules.
+//! Their modulefiles are tested beside the other modules, and a prebuilt folder beside the selftest.
 
 use std::collections::BTreeSet;
 
 use crate::support::{Sandbox, lab};
+
+/// A file of each release.
+macro_rules! released {
+    ($name:literal) => {
+        [include_str!(concat!("released/", $name)), include_str!(concat!("released-0.2/", $name))]
+    };
+}
 
 fn with_released_settings() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -62,12 +69,39 @@ fn every_key_of_a_profile_keeps_its_effect() {
 fn a_sites_copy_of_the_default_profile_still_applies() {
     let mut sandbox = Sandbox::new();
     sandbox.stack("6.2.4");
-    sandbox.write("profiles/default.toml", include_str!("released/default.toml"));
-    sandbox
-        .var("HIP_ROCCLR_HOME", "/stale")
-        .under("")
-        .lacks("HIP_ROCCLR_HOME")
-        .has("HIPCXX", "opt/rocm-6.2.4/lib/llvm/bin/clang++");
+    sandbox.var("HIP_ROCCLR_HOME", "/stale");
+    for (profile, hipcxx) in
+        released!("default.toml").into_iter().zip([Some("opt/rocm-6.2.4/lib/llvm/bin/clang++"), None])
+    {
+        sandbox.write("profiles/default.toml", profile);
+        let variables = sandbox.under("");
+        assert_eq!(
+            variables.has("ROCM_PATH", "opt/rocm-6.2.4").lacks("HIP_ROCCLR_HOME").get("HIPCXX").as_deref(),
+            hipcxx
+        );
+    }
+}
+
+#[test]
+fn every_key_of_a_sites_tables_and_messages_is_accepted_and_they_apply() {
+    let sandbox = Sandbox::new();
+    sandbox.tree(sandbox.stack("6.2.4"), &["lib/libsolver.so", "lib/solver/k_gfx942.co"]);
+    sandbox.stack("5.7.1");
+    sandbox.write("drivers.toml", include_str!("released-0.2/drivers.toml"));
+    sandbox.write("libraries.toml", include_str!("released-0.2/libraries.toml"));
+    sandbox.write("gpus.toml", include_str!("released-0.2/gpus.toml"));
+    sandbox.write("messages.toml", include_str!("released-0.2/messages.toml"));
+    let shown = sandbox.rocmenv("show").ok().says_nothing().stdout;
+    assert!(shown.lines().any(|line| line.starts_with("Solver") && line.ends_with("gfx942")), "{shown}");
+
+    let diagnosed = |setup: &str, line: &str| {
+        sandbox.bash(&format!("eval \"$(rocmenv activate)\"; {setup}; echo '{line}' | rocmenv doctor --log -"))
+    };
+    diagnosed("true", "miopen: Disk quota exceeded").ok().prints("warning[tmpdir]").prints("filled the home");
+    diagnosed("true", "miopen: Disk quota exceeded, ignored").omits("filled the home");
+    diagnosed("true", "site plugin is absent").exits(1).prints("libsiteplugin.so");
+    diagnosed("true", "site launcher gave up").exits(1).prints("the launcher could not start");
+    diagnosed("export CXX=$PWD/opt/rocm-5.7.1/bin/hipcc", "site launcher gave up").prints("CXX is");
 }
 
 #[test]
@@ -83,23 +117,30 @@ fn every_form_of_a_pin_still_chooses() {
 
 #[test]
 fn a_shell_that_it_activated_is_undone_exactly() {
+    for (activated, before) in released!("activated.env").into_iter().zip(released!("before.env")) {
+        is_undone_exactly(activated, before);
+    }
+}
+
+fn is_undone_exactly(activated: &str, before: &str) {
     let mut sandbox = Sandbox::new();
-    let variables = |text: &'static str| text.lines().map(|line| line.split_once('=').unwrap());
-    let activated = variables(include_str!("released/activated.env"));
+    let activated = activated.lines().map(|line| line.split_once('=').unwrap());
     for (name, value) in activated.clone() {
         sandbox.var(name, value);
     }
     assert_eq!(sandbox.rocmenv("current").ok().says_nothing().stdout, "6.2.4\n");
     let after = sandbox.bash("eval \"$(bin/rocmenv deactivate)\"; env").ok().says_nothing().stdout;
-    let names = BTreeSet::from_iter(activated.map(|(name, _)| name));
+    let names = BTreeSet::from_iter(
+        activated.map(|(name, _)| name).chain(before.lines().flat_map(|line| line.split('=').next())),
+    );
     let left = after.lines().filter(|line| names.contains(line.split('=').next().unwrap()));
-    assert_eq!(BTreeSet::from_iter(left), include_str!("released/before.env").lines().collect());
+    assert_eq!(BTreeSet::from_iter(left), before.lines().collect());
 }
 
 #[test]
 fn every_command_has_its_flags() {
     let sandbox = Sandbox::new();
-    for line in include_str!("released/flags.txt").lines() {
+    for line in released!("flags.txt").into_iter().flat_map(str::lines) {
         let (verb, flags) = line.split_once(' ').unwrap();
         let help = sandbox.rocmenv(&format!("{verb} -h")).ok().stdout;
         let offered = BTreeSet::from_iter(help.split([' ', ',', '\n', '[']));
@@ -115,6 +156,7 @@ fn every_json_output_has_its_fields() {
     lab::tool("jq");
     let printed = sandbox.bash(include_str!("released/outputs.sh")).ok().stdout;
     let printed = BTreeSet::from_iter(printed.lines());
-    let lost = Vec::from_iter(include_str!("released/fields.txt").lines().filter(|field| !printed.contains(field)));
+    let fields = released!("fields.txt").into_iter().flat_map(str::lines);
+    let lost = Vec::from_iter(fields.filter(|field| !printed.contains(field)));
     assert!(lost.is_empty(), "{lost:#?}");
 }

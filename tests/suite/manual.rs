@@ -70,10 +70,15 @@ fn every_command_variable_and_profile_is_described() {
 
 #[test]
 fn every_link_leads_somewhere_and_the_readme_names_every_page() {
-    let docs = pages::path("docs");
-    let names = fs::read_dir(&docs).unwrap().map(|entry| format!("docs/{}", entry.unwrap().file_name().display()));
-    for page in names.chain(["README.md".into()]) {
-        assert!(page == "README.md" || pages::read("README.md").contains(&format!("({page})")), "{page}");
+    let pages_in = |folder: &str| {
+        let names = fs::read_dir(pages::path(folder)).unwrap().map(|entry| entry.unwrap().file_name());
+        Vec::from_iter(names.map(|name| format!("{folder}/{}", name.display())).filter(|page| page.ends_with(".md")))
+    };
+    let (manual, for_contributors) = (pages_in("docs"), pages_in("docs/contributing"));
+    for (index, named) in [("README.md", &manual), ("CONTRIBUTING.md", &for_contributors)] {
+        assert_eq!(named.iter().find(|page| !pages::read(index).contains(&format!("({page}"))), None, "{index}");
+    }
+    for page in [manual, for_contributors, vec!["README.md".into(), "CONTRIBUTING.md".into()]].concat() {
         for link in pages::read(&page).split("](").skip(1).map(|rest| rest.split(')').next().unwrap()) {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
             let target = if file.is_empty() { pages::path(&page) } else { pages::path(&page).with_file_name(file) };

@@ -35,7 +35,7 @@ fn every_key_of_the_settings_keeps_its_effect() {
     sandbox.under("6.4").has("ROCM_PATH", "work/clr").has("HIP_CLANG_PATH", "opt/rocm-6.2.4/lib/llvm/bin");
     sandbox.rocmenv("activate 5").ok().says("retired: use 6.2");
 
-    sandbox.rocmenv("selftest --json").exits(1).prints("scratch (from the settings)");
+    sandbox.rocmenv("selftest --json").exits(77).prints("scratch (from the settings)");
     sandbox.folder("scratch");
     assert_eq!(sandbox.rocmenv("complete -- selftest --launcher ''").ok().stdout, "dev\n");
     sandbox.script("opt/rocm-6.2.4/bin/hipcc", "#!/bin/sh\nexec sleep 60");

@@ -65,17 +65,16 @@ fn impostors(files: &[Whole]) -> Vec<(&Whole, Fault)> {
     files.iter().filter_map(|file| producer(&file.bytes)).for_each(|major| *counts.entry(major).or_default() += 1);
     let usual = counts.into_iter().max_by_key(|&(_, count)| count).map(|(major, _)| major);
     let fault = |file: &Whole| {
+        // Nothing is known of the symbols in bitcode that does not name the LLVM that wrote it.
+        let (major, usual) = producer(&file.bytes).zip(usual)?;
         // A site may add a newer release's file for a GPU that its own lacks, which holds only a number.
-        if let Some((major, usual)) = producer(&file.bytes).zip(usual)
-            && major != usual
-            && !matches!(file.role.need, Need::ForTarget(_))
-        {
+        if major != usual && !matches!(file.role.need, Need::ForTarget(_)) {
             return Some(Fault::OtherRelease { llvm: major, usual });
         }
         let defines = |symbol: &str| memmem::find(&file.bytes, symbol.as_bytes()).is_some();
         let is_misnamed = match file.stem.as_str() {
             "ocml" => !defines("__ocml_sin_f32"),
-            "ockl" => !defines("__ockl_get_local_id"),
+            "ockl" => !defines("__ockl_hsa_signal_add"),
             stem if stem.starts_with("oclc_isa_version_") => defines("__oclc_") && !defines("__oclc_ISA_version"),
             stem if stem.starts_with("oclc_abi_version_") => defines("__oclc_") && !defines("__oclc_ABI_version"),
             // Newer releases leave some switches empty.

@@ -45,10 +45,17 @@ impl Emulator {
     pub fn files_for_other_gpus(&self, gpu: &Target, with_libraries: bool) -> Vec<(PathBuf, Vec<Target>)> {
         let lists = files::read(&self.file(protocol::LOADED), SIZE_LIMIT).unwrap_or_default();
         let paths = lists.split(|&byte| byte == 0).map(|path| Path::new(OsStr::from_bytes(path)));
+        let paths = BTreeSet::from_iter(paths);
+        let name_has = |path: &Path, text| path.file_name().is_some_and(|name| name.to_string_lossy().contains(text));
+        // Frameworks load all of a stack's libraries, even those that are for other GPUs and never called.
+        let runtimes = paths.iter().filter(|path| name_has(path, "libamdhip64"));
+        let stacks = Vec::from_iter(runtimes.map(|path| path.parent()));
+        let is_worth_reading = |library: &Path| {
+            !stacks.contains(&library.parent()) && library.metadata().is_ok_and(|file| file.len() < LIBRARY_LIMIT)
+        };
         let mut found = Vec::new();
-        for path in BTreeSet::from_iter(paths) {
-            let is_library = path.file_name().is_some_and(|name| name.to_string_lossy().contains(".so"));
-            if is_library && !(with_libraries && path.metadata().is_ok_and(|file| file.len() < LIBRARY_LIMIT)) {
+        for &path in &paths {
+            if name_has(path, ".so") && !(with_libraries && is_worth_reading(path)) {
                 continue;
             }
             let targets = GpuCode::read(path).unwrap_or_default().targets();

@@ -48,7 +48,7 @@ const HARDWARE_VARIABLES: [&str; 11] = [
     "HSA_TOOLS_LIB",
 ];
 
-const RUNTIME_SETTINGS: [(&str, &str); 6] = [
+const RUNTIME_SETTINGS: [(&str, &str); 7] = [
     // Each allocation gets pages of its own, so that an access past its end is seen.
     ("HSA_DISABLE_FRAGMENT_ALLOCATOR", "1"),
     // `hipMallocAsync` then takes ordinary allocations, and does not map memory by hand.
@@ -58,6 +58,8 @@ const RUNTIME_SETTINGS: [(&str, &str); 6] = [
     ("HSA_SCRATCH_MEM", "16"),
     ("HSA_SCRATCH_SINGLE_LIMIT", "0"),
     ("AMD_COMGR_CACHE", "0"),
+    // HIP 7.2 would change its way of running a graph with many branches, and then crash on those of JAX.
+    ("DEBUG_HIP_GRAPH_SEGMENT_SCHEDULING", "2"),
 ];
 
 #[derive(Clone, Copy, Debug)]
@@ -131,6 +133,12 @@ impl Emulator {
             (protocol::FOLDER_VARIABLE, Some(self.0.path().into())),
             ("AMD_COMGR_CACHE_DIR", Some(self.file("comgr-cache").into())),
         ];
+        // JAX would time hundreds of kernels to choose one. The user's flags come later and win, or name a file.
+        let xla_flags = env.get("XLA_FLAGS").unwrap_or_default();
+        if matches!(xla_flags.as_bytes().trim_ascii_start(), [] | [b'-', ..]) {
+            variables
+                .push(("XLA_FLAGS", Some(OsString::from_iter(["--xla_gpu_autotune_level=0 ".as_ref(), xla_flags]))));
+        }
         variables.extend(RUNTIME_SETTINGS.map(|(name, value)| (name, Some(value.into()))));
         variables.extend(HARDWARE_VARIABLES.into_iter().chain(MASKS).map(|name| (name, None)));
         let named = |name: &str| VarName::try_from(name.to_owned()).expect("these are variables' names");

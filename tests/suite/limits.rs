@@ -47,6 +47,15 @@ fn a_long_path_hides_nothing_beside_it() {
 }
 
 #[test]
+fn a_long_path_in_a_variable_is_left_alone() {
+    for variable in ["LD_LIBRARY_PATH=", "CXXFLAGS=-I", "ROCM_PATH=", "HIP_CLANG_PATH=", "CXX=", "PYTHONPATH="] {
+        for arguments in ["activate 6.4 --shell bash", "doctor"] {
+            bounded(&format!("export {variable}$(times 30000 /a)"), arguments);
+        }
+    }
+}
+
+#[test]
 fn a_long_host_pattern_is_refused_before_it_is_expanded() {
     for pattern in ["n[1-199999]$(times 20000 a)", "n[1-199999]$(times 20000 a)[1]"] {
         let arguments = format!("selftest 6.4 --launcher true --expect-nodes \"{pattern}\"");

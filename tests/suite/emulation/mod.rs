@@ -3,6 +3,7 @@
 mod answers;
 mod command;
 mod finding;
+mod frameworks;
 mod numbers;
 mod runtime;
 

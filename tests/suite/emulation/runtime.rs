@@ -63,8 +63,11 @@ fn a_program_with_no_code_for_the_gpu_is_told_so() {
         int main() { k<<<1, 1>>>(); return hipDeviceSynchronize(); }' >a.hip
         hipcc --offload-arch=gfx906 --offload-arch=gfx942 a.hip -o app
         rocmenv exec system --emulate=gfx942 -- ./app 2>&1 | grep -c 'has code' || :
-        ulimit -c 0; rocmenv exec system --emulate=gfx90a -- sh -c './app 2>/dev/null; true'"#;
+        ulimit -c 0; rocmenv exec system --emulate=gfx90a -- sh -c './app 2>/dev/null; true'
+        hipcc --offload-arch=gfx906 -shared -fPIC a.hip -o liba.so
+        ! rocmenv exec system --emulate -- python3 -c 'import ctypes; exit(ctypes.CDLL("./liba.so").main())'"#;
     let run = with_programs(Some("latest"), script).ok().prints("0\n");
+    let run = run.says("liba.so has code for gfx906, but the emulated GPU is a gfx90a; build it with");
     run.says("/app has code for gfx906, gfx942, but the emulated GPU is a gfx90a; use --emulate=gfx942\n");
 }
 

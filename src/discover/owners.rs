@@ -57,6 +57,9 @@ impl<'a> Owners<'a> {
 
     /// The stack that `path` belongs to: the chosen one, if it is one of several that share the file.
     pub fn of(&self, path: &Path) -> Option<&Stack> {
+        if !files::is_within_path_limits(path) {
+            return None;
+        }
         if self.is_own(path) {
             return self.chosen;
         }
@@ -120,7 +123,9 @@ impl<'a> Owners<'a> {
     fn is_nearest(&self, stack: &Stack, path: &Path) -> bool {
         let is_its_prefix = |folder: &Path| stack.prefixes.iter().any(|prefix| prefix.path == folder);
         let is_anothers = |folder: &Path| self.inventory.at(folder).is_some_and(|other| other.root != stack.root);
-        stack.contains(path) && !path.ancestors().take_while(|folder| !is_its_prefix(folder)).any(is_anothers)
+        stack.contains(path)
+            && files::is_within_path_limits(path)
+            && !path.ancestors().take_while(|folder| !is_its_prefix(folder)).any(is_anothers)
     }
 
     /// A stack may be made of links, so a file elsewhere is its own if the stack's file of that name is the same one.

@@ -6,13 +6,13 @@ use rocmenv::evidence::build::BuildFolder;
 
 use crate::support::{Run, Sandbox};
 
-/// Runs rocmenv with 500 MB of addresses and a minute of CPU time, beside a build folder and a stack.
+/// Runs rocmenv with 500 MB of addresses and 20 s of CPU time, beside a build folder and a stack.
 fn bounded(setup: &str, arguments: &str) -> Run {
     let sandbox = Sandbox::new();
     sandbox.stack("6.4.0");
     sandbox.write("build/CMakeCache.txt", "A=b\n");
     let run = sandbox.bash(&format!(
-        r#"times() {{ printf "$2%.0s" $(seq $1); }}; {setup}; ulimit -v 500000 -t 60 -c 0; exec rocmenv {arguments}"#
+        r#"times() {{ printf "$2%.0s" $(seq $1); }}; {setup}; ulimit -v 500000 -t 20 -c 0; exec rocmenv {arguments}"#
     ));
     assert!(matches!(run.code, Some(0..=2)), "{run}");
     run
@@ -48,8 +48,16 @@ fn a_long_path_hides_nothing_beside_it() {
 
 #[test]
 fn a_long_path_in_a_variable_is_left_alone() {
-    for variable in ["LD_LIBRARY_PATH=", "CXXFLAGS=-I", "ROCM_PATH=", "HIP_CLANG_PATH=", "CXX=", "PYTHONPATH="] {
-        for arguments in ["activate 6.4 --shell bash", "doctor"] {
+    for variable in [
+        "LD_LIBRARY_PATH=",
+        "LD_LIBRARY_PATH=$PWD/opt/rocm-6.4.0",
+        "CXXFLAGS=-I",
+        "ROCM_PATH=",
+        "HIP_CLANG_PATH=",
+        "CXX=",
+        "PYTHONPATH=",
+    ] {
+        for arguments in ["activate 6.4 --shell bash", "doctor", "doctor 6.4"] {
             bounded(&format!("export {variable}$(times 30000 /a)"), arguments);
         }
     }

@@ -79,3 +79,18 @@ fn a_program_with_the_address_sanitizer_starts_and_is_still_checked() {
         ASAN_OPTIONS=exitcode=9 rocmenv exec system --emulate -- sh -ec './own; ASAN_OPTIONS= ./plain; ./plain overrun'"#;
     with_programs(None, script).exits(9).says("heap-buffer-overflow");
 }
+
+/// Python's handler only sets a flag, so the program stays in `hipDeviceSynchronize`.
+#[test]
+fn a_kernel_that_holds_up_ctrl_c_is_named_at_once() {
+    let script = r#"echo '#include <hip/hip_runtime.h>
+        __global__ void endless(volatile int *stop) { while (!*stop); }
+        int main() { int *stop; hipHostMalloc(&stop, 4); *stop = 0; endless<<<1, 1>>>(stop); hipDeviceSynchronize(); }' >a.hip
+        hipcc -w --offload-arch=gfx90a -shared -fPIC a.hip -o liba.so
+        env --default-signal rocmenv exec system --emulate -- python3 -c \
+            'import ctypes, os; open("folder", "w").write(os.environ["ROCMENV_EMULATOR"]); ctypes.CDLL("./liba.so").main()' 2>log &
+        soon() { for _ in {1..600}; do if eval "$1"; then return; fi; sleep 0.1; done; kill -KILL $!; false; }
+        soon 'test -s folder && compgen -G "$(<folder)/running/*"'; kill -INT $!
+        soon 'grep "has not ended yet, and is in kernel .*endless" log'; kill -TERM $!; wait $! || cat log"#;
+    with_programs(Some("latest"), script).ok().prints("did not finish kernel");
+}

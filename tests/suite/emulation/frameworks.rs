@@ -34,9 +34,11 @@ END"#;
 }
 
 fn with_wheels(file: &str, passed: &str) {
-    lab::long_run_only("it takes minutes, and 3 GB of libraries");
-    for gpu in ["gfx90a", "gfx942"] {
-        pytest("frameworks", gpu, "./profiler-stubs stubs; export LD_LIBRARY_PATH=$PWD/stubs", file).prints(passed);
+    lab::long_run_only("it needs gigabytes of libraries");
+    // Debian's hipBLASLt has no kernels for gfx942, so JAX is sent to rocBLAS there.
+    for (gpu, flags) in [("gfx90a", ""), ("gfx942", "--xla_gpu_enable_cublaslt=false")] {
+        let setup = format!("./profiler-stubs stubs; export LD_LIBRARY_PATH=$PWD/stubs XLA_FLAGS={flags}");
+        pytest("frameworks", gpu, &setup, file).prints(passed);
     }
 }
 

@@ -25,7 +25,7 @@ pub fn check(evidence: &Evidence) -> Vec<Finding> {
             hardening::in_folder(folder),
         ];
         if found.iter().all(Option::is_none) {
-            findings.extend(unfinished::check(evidence, folder));
+            findings.extend(unfinished::check(evidence, folder, !stacks_in(evidence, folder).is_empty()));
         }
         // A folder that happens to lie here may not be what the question is about.
         let at_most = if folder.was_named { Severity::Error } else { Severity::Warning };

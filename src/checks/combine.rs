@@ -1,6 +1,8 @@
 //! From what the checks found to a report: one finding for each cause, and none for its effects.
 
-use super::{Finding, Rule, Subject};
+use std::path::Path;
+
+use super::{Finding, Rule};
 
 enum Effects {
     OfRules(&'static [Rule]),
@@ -11,22 +13,22 @@ enum Effects {
 }
 
 /// Which rule explains which. Only an error explains anything.
-const EXPLAINS: [(Rule, Effects); 4] = [
+const EXPLAINS: [(Rule, Effects); 5] = [
+    (Rule::MixedShell, Effects::OfRules(&[Rule::MissingSymbol])),
     (Rule::HostLibraries, Effects::OnItsFiles),
     (Rule::TransportForOtherHip, Effects::OnItsFiles),
-    (Rule::MixedProcess, Effects::OfRules(&[Rule::MissingVersion, Rule::OldCxxLibrary, Rule::OldGlibc])),
+    (
+        Rule::MixedProcess,
+        Effects::OfRules(&[Rule::MissingVersion, Rule::MissingSymbol, Rule::OldCxxLibrary, Rule::OldGlibc]),
+    ),
     (Rule::MixedLog, Effects::Suspicions),
 ];
 
 fn explains(cause: &Finding, effect: &Finding) -> bool {
-    let is_on_its_files = |own: &Subject| {
-        let is_within =
-            |other| matches!((own, other), (Subject::Path(own), &Subject::Path(ref it)) if it.starts_with(own));
-        effect.subjects.iter().any(is_within)
-    };
+    let is_on_its_files = |own: &Path| effect.files().any(|file| file.starts_with(own));
     EXPLAINS.iter().filter(|(rule, _)| *rule == cause.rule && cause.is_error()).any(|(_, effects)| match effects {
         Effects::OfRules(rules) => rules.contains(&effect.rule),
-        Effects::OnItsFiles => effect.kind != cause.kind && cause.subjects.iter().any(is_on_its_files),
+        Effects::OnItsFiles => effect.kind != cause.kind && cause.files().any(is_on_its_files),
         Effects::Suspicions => effect.rule == Rule::KnownMessage && effect.kind == cause.kind,
     })
 }
@@ -47,7 +49,7 @@ pub fn ranked(findings: impl IntoIterator<Item = Finding>) -> Vec<Finding> {
     for (_, finding) in findings.iter().enumerate().filter(|(at, finding)| !findings[..*at].contains(finding)) {
         match causes.iter_mut().find(|cause| cause.fix.is_command() && cause.fix == finding.fix) {
             Some(cause) => {
-                cause.message += &format!("; also, {}", finding.message);
+                cause.evidence.push(format!("also, {}", finding.message));
                 cause.subjects.extend_from_slice(&finding.subjects);
             }
             None => causes.push(finding.clone()),

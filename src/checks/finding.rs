@@ -1,6 +1,6 @@
 //! One cause of trouble, with its evidence and its cure. Logic reads the rule and the subjects, and never the words.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +15,10 @@ pub struct Finding {
     pub kind: Kind,
     pub severity: Severity,
     pub subjects: Vec<Subject>,
+    /// The cause, in one short sentence.
     pub message: String,
+    /// What else shows it, or follows from it: a line each.
+    pub evidence: Vec<String>,
     pub fix: Fix,
 }
 
@@ -38,7 +41,10 @@ pub struct Worded {
     pub rule: Rule,
     pub kind: Kind,
     pub severity: Severity,
+    /// The cause and its evidence together.
     pub message: String,
+    #[serde(skip_deserializing)]
+    pub evidence: Vec<String>,
     pub fix: String,
     pub fix_is_command: bool,
 }
@@ -46,7 +52,15 @@ pub struct Worded {
 impl Finding {
     pub fn new(rule: impl Into<Rule>, severity: Severity, message: impl Into<String>, fix: impl Into<Fix>) -> Self {
         let rule = rule.into();
-        Self { rule, kind: rule.kind(), severity, subjects: Vec::new(), message: message.into(), fix: fix.into() }
+        Self {
+            rule,
+            kind: rule.kind(),
+            severity,
+            subjects: Vec::new(),
+            evidence: Vec::new(),
+            message: message.into(),
+            fix: fix.into(),
+        }
     }
 
     pub fn error(rule: impl Into<Rule>, message: impl Into<String>, fix: impl Into<Fix>) -> Self {
@@ -71,6 +85,26 @@ impl Finding {
         self.about(paths.into_iter().map(|path| Subject::Path(path.into())))
     }
 
+    pub fn with(mut self, line: impl Into<String>) -> Self {
+        self.evidence.push(line.into());
+        self
+    }
+
+    /// The first lines of the evidence, and a count of the rest.
+    pub fn shown_evidence(&self) -> Vec<String> {
+        const MOST: usize = 5;
+        match self.evidence.split_at_checked(MOST - 1) {
+            Some((first, rest)) if rest.len() > 1 => [first, &[format!("and {} more", rest.len())]].concat(),
+            _ => self.evidence.clone(),
+        }
+    }
+
+    /// With the evidence as a part of the message.
+    pub fn flattened(self) -> Self {
+        let message = [vec![self.message.clone()], self.shown_evidence()].concat().join("; ");
+        Self { message, evidence: Vec::new(), ..self }
+    }
+
     /// Puts `words` before the message.
     pub fn after(self, words: &str) -> Self {
         Self { message: format!("{words}{}", self.message), ..self }
@@ -78,6 +112,10 @@ impl Finding {
 
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.subjects.iter().filter_map(|subject| if let Subject::Path(path) = subject { Some(&**path) } else { None })
     }
 
     /// A library's file may have more numbers than the name that it is asked for by.
@@ -91,13 +129,15 @@ impl Finding {
 }
 
 impl From<Finding> for Worded {
-    fn from(Finding { rule, kind, severity, message, fix, .. }: Finding) -> Self {
-        Self { rule, kind, severity, message, fix: fix.to_string(), fix_is_command: fix.is_command() }
+    fn from(finding: Finding) -> Self {
+        let evidence = finding.shown_evidence();
+        let Finding { rule, kind, severity, message, fix, .. } = finding.flattened();
+        Self { rule, kind, severity, message, evidence, fix: fix.to_string(), fix_is_command: fix.is_command() }
     }
 }
 
 impl From<Worded> for Finding {
-    fn from(Worded { rule, kind, severity, message, fix, fix_is_command }: Worded) -> Self {
+    fn from(Worded { rule, kind, severity, message, fix, fix_is_command, .. }: Worded) -> Self {
         let fix = if fix_is_command { Fix::Command(fix) } else { Fix::Advice(fix) };
         Self { kind, ..Self::new(rule, severity, message, fix) }
     }

@@ -6,6 +6,7 @@ use crate::base::env::{self, Env, VarName};
 use crate::base::flags;
 use crate::base::text::listed;
 use crate::evidence::Evidence;
+use crate::evidence::binary::loader::{Library, Source};
 use crate::shell::Shell;
 use crate::stack::{Layout, Stack};
 use std::ffi::{OsStr, OsString};
@@ -17,10 +18,9 @@ pub type Entry<'e> = (&'static str, &'e OsStr);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Fix {
-    /// Steps for the calling `shell`, in which `rocmenv` starts this program.
+    /// With the calling shell, and the command that starts rocmenv there.
     Steps {
-        shell: Shell,
-        rocmenv: String,
+        caller: Box<(Shell, String)>,
         steps: Vec<Step>,
     },
     /// It changes files, and reads the same in every shell.
@@ -72,8 +72,8 @@ impl<T: Into<String>> From<T> for Fix {
 
 impl fmt::Display for Fix {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (shell, rocmenv, steps) = match self {
-            Self::Steps { shell, rocmenv, steps } => (shell, rocmenv, steps),
+        let ((shell, rocmenv), steps) = match self {
+            Self::Steps { caller, steps } => (&**caller, steps),
             Self::Command(text) | Self::Advice(text) => return f.write_str(text),
         };
         // With `--shell`, the wrapper from `init` passes the code on instead of evaluating it in a subshell.
@@ -93,7 +93,7 @@ impl fmt::Display for Fix {
 
 impl Evidence<'_> {
     pub(super) fn steps(&self, steps: Vec<Step>) -> Fix {
-        Fix::Steps { shell: self.shell, rocmenv: self.command.clone(), steps }
+        Fix::Steps { caller: Box::new((self.shell, self.command.clone())), steps }
     }
 
     /// Sets each variable, or unsets it for `None`. A value that does not fit on one line gets advice instead.
@@ -173,4 +173,13 @@ fn without(env: &Env, entries: &[Entry]) -> Vec<(&'static str, Option<OsString>)
         (after.len() < before.len()).then(|| (list, (!after.is_empty()).then(|| env::join(&after, ":"))))
     };
     lists.into_iter().filter_map(edit).collect()
+}
+
+/// The entry of a variable that decided where a library comes from.
+pub fn entry_behind(library: &Library) -> Option<Entry<'_>> {
+    match library.place()? {
+        _ if library.preloaded => Some(("LD_PRELOAD", OsStr::new(&library.name))),
+        (_, Source::LibraryPath { entry }) => Some(("LD_LIBRARY_PATH", entry)),
+        _ => None,
+    }
 }

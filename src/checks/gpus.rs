@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Evidence, Fix, Target};
+use super::{Evidence, Fix, Target, listed};
 use crate::base::env::Env;
 use crate::evidence::gpu::masks::{self, Masks, Visibility};
 use crate::evidence::gpu::{Availability, Gpu, Node};
@@ -78,8 +78,15 @@ impl<'e> Disguise<'e> {
         format!("{}={} passes this node's {} off as {}", self.variable, self.value, self.real, self.claimed)
     }
 
+    /// The other GPUs that the override serves keep it, each under its own variable.
     pub fn removal(&self, evidence: &Evidence) -> Fix {
-        evidence.set([(self.variable.as_str(), None)])
+        let is_served = |gpu: &&Gpu| {
+            Disguise::of(evidence, gpu)
+                .is_some_and(|other| other.variable == self.variable && other.real != self.real && !other.is_hopeless())
+        };
+        let names = own_variables(evidence, in_use(evidence).into_iter().filter(is_served));
+        let kept = names.iter().map(|name| (name.as_str(), Some(self.value.clone().into())));
+        evidence.set([(self.variable.as_str(), None)].into_iter().chain(kept))
     }
 }
 
@@ -90,7 +97,7 @@ pub fn disguises<'e>(evidence: &'e Evidence) -> Vec<Disguise<'e>> {
 
 /// The end of a piece of advice, if an override lets `gpu` run code that is `built` for others.
 /// Radeons whose names differ only in the last digit share their instructions, and the nearest below is the safest.
-pub fn by_override(built: &[Target], gpu: &Target) -> Option<String> {
+pub fn by_override(evidence: &Evidence, built: &[Target], gpu: &Target) -> Option<String> {
     let is_radeon = masks::generation(gpu)? >= 10;
     let is_kin = |other: &&Target| {
         (is_radeon && masks::family(other) == masks::family(gpu))
@@ -98,8 +105,25 @@ pub fn by_override(built: &[Target], gpu: &Target) -> Option<String> {
     };
     let kin = || built.iter().filter(is_kin);
     let twin = kin().filter(|other| *other < gpu).max().or_else(|| kin().min())?;
-    let (name, value) = (masks::OVERRIDE, masks::override_value(twin)?);
-    Some(format!("; or, without AMD's support, set {name}={value} and build all for {twin}"))
+    let value = masks::override_value(twin)?;
+    let (own, others): (Vec<_>, Vec<_>) = in_use(evidence).into_iter().partition(|it| it.target.as_ref() == Some(gpu));
+    // The plain variable would disguise every GPU of the node.
+    let is_harmed = |other: &&Gpu| other.target.as_ref().is_some_and(|it| masks::family(it) != masks::family(twin));
+    let names = if !own.is_empty() && others.iter().any(is_harmed) {
+        own_variables(evidence, own)
+    } else {
+        vec![masks::OVERRIDE.to_owned()]
+    };
+    let settings = listed(names.iter().map(|name| format!("{name}={value}")));
+    (!names.is_empty()).then(|| format!("; or, without AMD's support, set {settings} and build all for {twin}"))
+}
+
+/// The override for each of these GPUs alone. The runtime of ROCm 5.7 reads none, and that of 6.3 does.
+fn own_variables<'g>(evidence: &Evidence, gpus: impl IntoIterator<Item = &'g Gpu>) -> Vec<String> {
+    if evidence.stack.is_some_and(|stack| stack.version.numbers() < &[6, 3][..]) {
+        return Vec::new();
+    }
+    gpus.into_iter().map(|gpu| format!("{}_{}", masks::OVERRIDE, gpu.node)).collect()
 }
 
 pub const HIPCC_TARGETS: &str = "HCC_AMDGPU_TARGET";

@@ -17,6 +17,14 @@ pub fn check(evidence: &Evidence) -> Vec<Finding> {
 
 fn incomplete_gcc(evidence: &Evidence, stack: &Stack) -> Option<Finding> {
     let gcc = evidence.toolchain.gcc.as_ref()?;
+    if has_failed_in_hiprtc(evidence)
+        && let Choice::NoHeaders(Installation { version, dir }, package) = &gcc.at_run_time
+    {
+        let message = format!("hipRTC picks GCC {version} in {}, which has no C++ headers", dir.display());
+        let finding =
+            Finding::error(Rule::IncompleteGcc, message, format!("install the package {package}, or remove that GCC"));
+        return Some(finding.with("it compiles as the program runs, and --gcc does not reach it"));
+    }
     let mut message = match &gcc.choice {
         Choice::Complete(picked) => return too_old(evidence, stack, picked, gcc.on_path.as_ref()?),
         Choice::NoHeaders(Installation { version, dir }, package) => {
@@ -33,7 +41,20 @@ fn incomplete_gcc(evidence: &Evidence, stack: &Stack) -> Option<Finding> {
         }
         None => "install g++, or give `rocmenv activate` the path of one with --gcc".into(),
     };
-    Some(Finding::error(Rule::IncompleteGcc, message, fix))
+    let finding = Finding::error(Rule::IncompleteGcc, message, fix);
+    Some(match &gcc.at_run_time {
+        Choice::NoHeaders(_, package) => {
+            finding.with(format!("--gcc does not reach hipRTC, so MIOpen and CuPy need {package} in any case"))
+        }
+        _ => finding,
+    })
+}
+
+/// hipRTC compiles through comgr, whose files are in a folder such as /tmp/comgr-1a2b3c.
+fn has_failed_in_hiprtc(evidence: &Evidence) -> bool {
+    let Some(log) = &evidence.log else { return false };
+    log.paths.iter().any(|mention| mention.path.iter().any(|part| part.to_string_lossy().starts_with("comgr-")))
+        || log.lines.iter().any(|line| line.text.contains("[BuildHip]") || line.text.to_lowercase().contains("hiprtc"))
 }
 
 /// clang does not look at PATH, so it misses the GCC of a module. HIP compiles as C++17, which GCC has from 8 on.

@@ -1,11 +1,10 @@
 //! `missing-library`: the stack's own programs and libraries would not load, or the stack lacks a part.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use super::fix::Entry;
-use super::{Evidence, Finding, Fix, Rule, Severity, Stack, Subject, choice, listed, title};
+use super::fix::entry_behind;
+use super::{Evidence, Finding, Fix, Rule, Severity, Stack, Subject, choice, listed, stacks, symbols, title};
 use crate::evidence::binary::loader::{Library, MissingVersion, Outcome, Resolution, Source};
 use crate::evidence::toolchain::libraries::Libraries;
 use crate::knowledge::names::{is_rocm_library, stem};
@@ -63,23 +62,32 @@ pub fn load_failures(
         _ => cure(&library.name),
     };
 
-    let mut findings = Vec::new();
+    let mut findings = Vec::from_iter(resolutions.iter().flat_map(|loads| symbols::missing(evidence, loads, severity)));
+    let mut uninstalled = Vec::new();
     for (name, (library, needers)) in failed {
         let files = Vec::from_iter(needers.iter().map(|path| path.as_path()).chain(library.place().map(|at| at.0)));
-        let needers = listed(needers.iter().map(|path| path.display()));
+        let upgraded = needers.iter().find_map(|needer| upgraded_past(evidence, needer, library));
+        let needers = stacks::few(needers.iter().map(|path| path.display()));
         let message = match &library.outcome {
             Outcome::Unloadable { source, error, .. } => {
                 format!("{name}, needed by {needers}, is found through {source}: {error}")
             }
             _ => format!("{name}, needed by {needers}, is not found; {}", whereabouts(evidence, name)),
         };
-        let finding = Finding::new(Rule::MissingLibrary, severity, message, remove_or_cure(library));
-        findings.push(finding.about(subjects(library)).about_files(files));
+        let is_nowhere = library.place().is_none()
+            && is_rocm_library(name)
+            && evidence.providers(name).is_empty()
+            && other_versions(evidence, name).is_none();
+        let finding =
+            upgraded.unwrap_or_else(|| Finding::error(Rule::MissingLibrary, message, remove_or_cure(library)));
+        let finding = Finding { severity, ..finding }.about(subjects(library)).about_files(files);
+        if is_nowhere { uninstalled.push((name, finding)) } else { findings.push(finding) }
     }
+    findings.extend(all_together(uninstalled));
     for (path, (library, missing)) in too_old {
         let versions = listed(BTreeSet::from_iter(missing.iter().map(|missing| &missing.version)));
         let needers =
-            listed(BTreeSet::from_iter(missing.iter().map(|missing| missing.needed_by.display().to_string())));
+            stacks::few(BTreeSet::from_iter(missing.iter().map(|missing| missing.needed_by.display().to_string())));
         let through = library.and_then(Library::place).map(|(_, source)| format!(", found through {source},"));
         let message =
             format!("{}{} lacks {versions}, needed by {needers}", path.display(), through.unwrap_or_default());
@@ -95,10 +103,43 @@ pub fn load_failures(
             Some(library) if advice.is_none() || entry_behind(library).is_some() => remove_or_cure(library),
             _ => advice.unwrap_or_default().into(),
         };
-        let finding = Finding::new(rule, severity, message, fix).about(library.into_iter().flat_map(subjects));
+        let stack =
+            symbols::own_stack_of(evidence, &missing[0].needed_by).filter(|it| evidence.machine.lies_in(it, path));
+        let mut finding = match stack {
+            Some(stack) if rule == Rule::MissingVersion && is_rocm_library(&name) => {
+                Finding { severity, ..symbols::partly_upgraded(stack, &message) }
+            }
+            _ => Finding::new(rule, severity, message, fix),
+        };
+        if is_rocm_library(&name) {
+            finding = finding.with(symbols::whereabouts(&symbols::holders(evidence, &name, &missing[0].version)));
+        }
+        let finding = finding.about(library.into_iter().flat_map(subjects));
         findings.push(finding.about_files(missing.iter().map(|it| &*it.needed_by).chain([path])));
     }
     findings
+}
+
+/// One of a stack's libraries needs another under a soname that the stack no longer has, or does not have yet.
+fn upgraded_past(evidence: &Evidence, needer: &Path, wanted: &Library) -> Option<Finding> {
+    let (stack, name) = (symbols::own_stack_of(evidence, needer)?, wanted.file_name());
+    if !is_rocm_library(name) || wanted.place().is_some() || evidence.library_in(stack, name).is_some() {
+        return None;
+    }
+    let sign = format!("{} needs {name}, but the stack has {}", needer.display(), versions_in(evidence, stack, name)?);
+    Some(symbols::partly_upgraded(stack, &sign))
+}
+
+/// A framework may lack a dozen of ROCm's libraries, which are one thing to install.
+fn all_together(mut each: Vec<(&str, Finding)>) -> Option<Finding> {
+    if each.len() < 2 {
+        return each.pop().map(|(_, finding)| finding);
+    }
+    let names = Vec::from_iter(each.iter().map(|(name, _)| *name));
+    let message = format!("{} of ROCm's libraries are not installed", names.len());
+    let fix = format!("install the ROCm packages that have {}, in the stack's own release", names.join(", "));
+    let all = Finding::new(Rule::MissingLibrary, each[0].1.severity, message, fix);
+    Some(each.into_iter().fold(all, |all, (_, one)| all.with(one.message).about(one.subjects)))
 }
 
 fn subjects(library: &Library) -> impl Iterator<Item = Subject> + use<> {
@@ -125,19 +166,7 @@ pub fn whereabouts(evidence: &Evidence, name: &str) -> String {
         let others = other_versions(evidence, name).map(|(stack, names)| format!("; ROCm {} has {names}", stack.id));
         return format!("no installed stack has it{}", others.unwrap_or_default());
     }
-    format!(
-        "it is in {}",
-        listed(providers.iter().map(|(stack, file)| format!("ROCm {} ({})", stack.id, file.display())))
-    )
-}
-
-/// The entry of a variable that decided where a library comes from.
-pub fn entry_behind(library: &Library) -> Option<Entry<'_>> {
-    match library.place()? {
-        _ if library.preloaded => Some(("LD_PRELOAD", OsStr::new(&library.name))),
-        (_, Source::LibraryPath { entry }) => Some(("LD_LIBRARY_PATH", entry)),
-        _ => None,
-    }
+    format!("it is in {}", stacks::places(&providers))
 }
 
 /// Makes `name` available without leaving `stack`. At the end of the path, a folder displaces nothing of it.
@@ -181,12 +210,14 @@ pub fn obtain(evidence: &Evidence, name: &str) -> Fix {
 
 /// The first stack that has this library under other names, and those.
 fn other_versions<'e>(evidence: &'e Evidence, name: &str) -> Option<(&'e Stack, String)> {
-    evidence.own_then_others().find_map(|stack| {
-        let files = evidence.machine.names(&stack.place(Component::HipRuntime)?.dir);
-        let names = files.iter().filter_map(|file| file.to_str());
-        let sonames = listed(names.filter(|other| stem(other) == stem(name) && other.matches('.').count() == 2));
-        (!sonames.is_empty()).then_some((stack, sonames))
-    })
+    evidence.own_then_others().find_map(|stack| Some((stack, versions_in(evidence, stack, name)?)))
+}
+
+fn versions_in(evidence: &Evidence, stack: &Stack, name: &str) -> Option<String> {
+    let files = evidence.machine.names(&stack.place(Component::HipRuntime)?.dir);
+    let names = files.iter().filter_map(|file| file.to_str());
+    let sonames = listed(names.filter(|other| stem(other) == stem(name) && other.matches('.').count() == 2));
+    (!sonames.is_empty()).then_some(sonames)
 }
 
 pub fn install(name: &str) -> Fix {

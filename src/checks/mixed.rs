@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::fix::Entry;
-use super::{Evidence, Finding, Fix, Rule, Severity, Stack, Subject, cmake, libraries, listed, title, variables};
+use super::fix::{Entry, entry_behind};
+use super::{Evidence, Finding, Fix, Rule, Severity, Stack, Subject, cmake, listed, title, variables};
 use crate::activation::catalogue::{self, Content};
 use crate::base::env::join;
 use crate::base::flags;
@@ -33,7 +33,7 @@ pub fn check(evidence: &Evidence) -> Vec<Finding> {
     let mut intrusions = through_variables(evidence, stack);
     intrusions.extend(through_search_paths(evidence, stack));
     intrusions.extend(through_the_loader(evidence, stack));
-    intrusions.extend(system_headers(evidence, stack));
+    intrusions.extend(system_headers(evidence, stack).into_iter().chain(system_runtime(evidence, stack)));
     if cmake::is_only_named(evidence, stack) {
         // The system's files are used only because the stack is on no search path, which has its own finding.
         intrusions.retain(|intrusion| {
@@ -57,7 +57,8 @@ fn finding(evidence: &Evidence, stack: &Stack, intrusions: &[Intrusion]) -> Find
     let ways = listed(intrusions.iter().map(|intrusion| &intrusion.how));
     let severity = intrusions.iter().map(|intrusion| intrusion.severity).min().unwrap_or(Severity::Warning);
     let message = format!("{} is mixed with {}: {ways}", title(stack), source(evidence, &intrusions[0]));
-    let rule = if let [only] = intrusions { only.rule } else { Rule::MixedShell };
+    let rule =
+        if intrusions.iter().all(|it| it.rule == Rule::SystemHeaders) { Rule::SystemHeaders } else { Rule::MixedShell };
     let stacks = [stack].into_iter().chain(evidence.owner(&intrusions[0].path));
     let finding = Finding::new(rule, severity, message, fix(evidence, stack, intrusions));
     finding
@@ -134,7 +135,7 @@ fn through_the_loader(evidence: &Evidence, stack: &Stack) -> Vec<Intrusion> {
     let intrusion = |(component, library): (&Component, &Library)| {
         let (own, soname) = (stack.place(*component)?, library.file_name());
         let (path, source) = library.place().filter(|(path, _)| !evidence.is_own(path))?;
-        let entry = libraries::entry_behind(library).map(|(list, entry)| (list, PathBuf::from(entry)));
+        let entry = entry_behind(library).map(|(list, entry)| (list, PathBuf::from(entry)));
         let (severity, how) = match &entry {
             Some((list, entry)) => (Severity::Error, format!("`{}` in {list} supplies {soname}", entry.display())),
             None if !evidence.machine.exists(&own.dir.join(soname)) => return None,
@@ -159,4 +160,24 @@ fn system_headers(evidence: &Evidence, stack: &Stack) -> Option<Intrusion> {
     let how = format!("clang would take {} before the headers in {}", path.display(), own.dir.display());
     let intrusion = Intrusion { rule: Rule::SystemHeaders, ..Intrusion::new(&path, how, Severity::Warning) };
     (!is_preceded && stack.layout != Layout::Shared).then_some(intrusion)
+}
+
+/// From ROCm 6 on, hipcc leaves the link to clang, which gives the linker the system's folders before the stack's.
+fn system_runtime(evidence: &Evidence, stack: &Stack) -> Option<Intrusion> {
+    let own = &stack.place(Component::HipRuntime)?.dir;
+    let mut systems = evidence.others().filter(|other| other.layout == Layout::System);
+    let path = systems.find_map(|system| evidence.library_in(system, "libamdhip64.so"))?;
+    let has_flag =
+        |name: &&str| evidence.value(name).is_some_and(|flags| flags.contains(&format!("-L{}", own.display())));
+    let is_preceded =
+        evidence.is_activated() || ["CCC_OVERRIDE_OPTIONS", "HIPCC_LINK_FLAGS_APPEND"].iter().any(has_flag);
+    if is_preceded
+        || stack.layout != Layout::Single
+        || stack.version.numbers().first() < Some(&6)
+        || evidence.is_own(&path)
+    {
+        return None;
+    }
+    let how = format!("the linker would take {} before the one in {}", path.display(), own.display());
+    Some(Intrusion { rule: Rule::SystemHeaders, ..Intrusion::new(&path, how, Severity::Warning) })
 }

@@ -28,19 +28,21 @@ mod program;
 mod python;
 pub mod stack;
 mod stacks;
+mod symbols;
 mod targets;
 #[cfg(test)]
 mod tests;
 mod tmpdir;
+pub mod trial;
 mod unfinished;
 mod variables;
 mod wanted;
 mod wheels;
 
 use combine::merged;
-pub use combine::ranked;
+pub use combine::{ranked, with_one_activation};
 pub use finding::{Finding, Subject};
-pub use fix::Fix;
+pub use fix::{Fix, Step};
 pub use gpus::asked_for as hipcc_targets;
 pub use libraries::of_processes;
 pub use program::satisfying;
@@ -77,8 +79,11 @@ const OF_A_PROGRAM: &[fn(&Evidence, &Program) -> Vec<Finding>] = &[program::chec
 
 /// Everything that the evidence shows, root causes first.
 pub fn diagnose(evidence: &Evidence) -> Vec<Finding> {
-    let findings = if evidence.is_about_the_shell() { of_shell(evidence) } else { of_the_subject(evidence) };
-    combine::with_one_activation(findings)
+    combine::with_one_activation(if evidence.is_about_the_shell() {
+        ranked(each_of_shell(evidence))
+    } else {
+        of_the_subject(evidence)
+    })
 }
 
 /// Adds what would still be wrong in `activated`, the shell that the advised activation would leave.
@@ -102,9 +107,19 @@ pub fn of_log(evidence: &Evidence) -> Vec<Finding> {
     log::check(evidence, &of_environment(evidence))
 }
 
-fn of_shell(evidence: &Evidence) -> Vec<Finding> {
+/// What a fix is tried against.
+pub fn faults(evidence: &Evidence) -> trial::Faults {
+    let mut of_programs = if evidence.programs.is_empty() { Vec::new() } else { of_programs(evidence) };
+    if evidence.run.is_some() {
+        of_programs.extend(python::check(evidence));
+    }
+    let of_shell = [each_of_shell(evidence), python::doubts(evidence)].concat();
+    trial::Faults { of_shell: combine::without_effects(&of_shell), of_programs }
+}
+
+fn each_of_shell(evidence: &Evidence) -> Vec<Finding> {
     let checks = OF_THE_ENVIRONMENT.iter().chain(OF_THE_SURROUNDINGS);
-    ranked(checks.flat_map(|check| check(evidence)).chain(node::of_shell(evidence)))
+    checks.flat_map(|check| check(evidence)).chain(node::of_shell(evidence)).collect()
 }
 
 /// Of a program, a run, a log or a build folder, or of several.
@@ -124,7 +139,7 @@ fn of_the_subject(evidence: &Evidence) -> Vec<Finding> {
     if evidence.log.is_none() {
         return findings;
     }
-    let in_shell = [of_shell(evidence), python::doubts(evidence)].concat();
+    let in_shell = [ranked(each_of_shell(evidence)), python::doubts(evidence)].concat();
     let in_log = log::check(evidence, &in_shell);
     // What a process was seen to do says more than its complaint about it.
     let findings = if evidence.run.is_some() { merged(findings, in_log) } else { [findings, in_log].concat() };

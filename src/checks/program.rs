@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::fix::entry_behind;
 use super::home::{Home, Standing};
 use super::{Evidence, Finding, Fix, Kind, Rule, Severity, Stack, libraries, listed, stacks, title, wheels};
 use crate::evidence::binary::loader::{Library, Resolution, Source};
@@ -107,7 +108,7 @@ fn beside_a_wheel(evidence: &Evidence, program: &Program, wheel: Home) -> Option
     let strays = strays(evidence, wheel, &program.loads);
     strays.first()?;
     let message = format!("{} {wheel}, and with it {}", loading(program), intruders(evidence, &strays));
-    let entries: Option<Vec<_>> = strays.iter().map(|library| libraries::entry_behind(library)).collect();
+    let entries: Option<Vec<_>> = strays.iter().map(|library| entry_behind(library)).collect();
     let fix = match entries {
         Some(entries) => wheels::without(evidence, &entries),
         None => "use builds of the packages that share one ROCm: all the wheel's, or all the stack's".into(),
@@ -125,7 +126,7 @@ fn loading(program: &Program) -> String {
 }
 
 fn intruders(evidence: &Evidence, strays: &[&Library]) -> String {
-    listed(strays.iter().filter_map(|library| {
+    stacks::few(strays.iter().filter_map(|library| {
         let (path, source) = library.place()?;
         let owner = Home::of(evidence, path)
             .and_then(Home::stack)
@@ -156,7 +157,7 @@ fn mixed(evidence: &Evidence, program: &Program) -> Option<Finding> {
         let message = format!("{loads} {} from {home}, and with it {}", first.name, intruders(evidence, &beside_it));
         (Severity::Error, beside_it, message)
     };
-    let entries: Option<Vec<_>> = strays.iter().map(|library| libraries::entry_behind(library)).collect();
+    let entries: Option<Vec<_>> = strays.iter().map(|library| entry_behind(library)).collect();
     let fix: Fix = match (entries, satisfying(evidence, program).first()) {
         (Some(entries), _) if entries.iter().all(|(_, entry)| !evidence.is_own(Path::new(entry))) => {
             evidence.remove(&entries)

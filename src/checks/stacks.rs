@@ -63,3 +63,18 @@ pub fn minor_of(version: &Version) -> &[u32] {
     let numbers = version.numbers();
     &numbers[..numbers.len().min(2)]
 }
+
+/// `ROCm 6.2.4 (/opt/rocm-6.2.4/lib/x)`, for the first few.
+pub fn places(files: &[(&Stack, PathBuf)]) -> String {
+    few(files.iter().map(|(stack, file)| format!("ROCm {} ({})", stack.id, file.display())))
+}
+
+/// As `listed`, for items as long as paths.
+pub fn few(items: impl IntoIterator<Item = impl ToString>) -> String {
+    let mut items = Vec::from_iter(items.into_iter().map(|item| item.to_string()));
+    if items.len() > 3 {
+        let rest = items.split_off(2);
+        items.push(format!("{} more", rest.len()));
+    }
+    listed(items)
+}

@@ -8,12 +8,17 @@ use crate::stack::Layout;
 
 const ASK_AGAIN: &str = "run cmake again, and give its output to `rocmenv doctor --log -`";
 
-pub fn check(evidence: &Evidence, folder: &BuildFolder) -> Option<Finding> {
+pub fn check(evidence: &Evidence, folder: &BuildFolder, uses_rocm: bool) -> Option<Finding> {
     let has = |file: &str| evidence.machine.exists(&folder.dir.join(file));
-    if !folder.was_named || !has("CMakeFiles/cmake.check_cache") || has(TARGET_FOLDERS) {
+    if !has("CMakeFiles/cmake.check_cache") || has(TARGET_FOLDERS) {
         return None;
     }
-    let clue = at_the_language(evidence, folder).or_else(|| at_a_package(evidence, folder)).or_else(|| too_old(folder));
+    let clue = at_the_language(evidence, folder).or_else(|| at_a_package(evidence, folder));
+    // A folder that merely lies here may have nothing to do with ROCm.
+    if !folder.was_named && clue.is_none() && !uses_rocm {
+        return None;
+    }
+    let clue = clue.or_else(|| too_old(folder));
     let (clue, fix) = clue.map_or((String::new(), ASK_AGAIN.into()), |(clue, fix)| (format!(": {clue}"), fix));
     let message = format!("the configuration of {} did not finish{clue}", folder.dir.display());
     Some(Finding::warning(Rule::UnfinishedConfiguration, message, fix))

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Evidence, Fix, Stack, choice, libraries, listed, title};
+use super::{Evidence, Fix, Stack, choice, libraries, stacks, title};
 use crate::knowledge::messages::About;
 use crate::stack::{Component, Layout, system};
 
@@ -11,7 +11,7 @@ pub fn look_up(evidence: &Evidence, about: About, name: &str) -> (String, Option
     let file_name = if about == About::Link { format!("lib{name}.so") } else { name.to_owned() };
     let holder = |stack| Some((stack, file_in(evidence, stack, about, &file_name)?));
     let holders: Vec<(&Stack, PathBuf)> = evidence.own_then_others().filter_map(holder).collect();
-    let places = listed(holders.iter().map(|(stack, file)| format!("ROCm {} ({})", stack.id, file.display())));
+    let places = stacks::places(&holders);
 
     match (holders.first(), evidence.stack) {
         (Some((stack, file)), _) if evidence.uses(stack) => {
@@ -33,7 +33,7 @@ fn file_in(evidence: &Evidence, stack: &Stack, about: About, name: &str) -> Opti
         About::Package => {
             [name.to_owned(), name.to_lowercase()].iter().flat_map(|name| package_folders(name)).collect()
         }
-        About::Target => Vec::new(),
+        About::Target | About::Symbol => Vec::new(),
     };
     let usual = stack.prefixes.iter().flat_map(|prefix| below_prefixes.iter().map(|path| prefix.path.join(path)));
     let beside_clang =

@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use super::binary::loader::{Loader, Resolution};
+use super::binary::symbols;
 use crate::activation::plan::Plan;
 use crate::activation::undo::State;
 use crate::activation::{Activation, Options, Planner, compiler, current, generated, support_dir};
@@ -46,6 +48,11 @@ pub trait Machine {
     fn behind(&self, path: &Path) -> PathBuf;
     /// The first program of that name on the environment's PATH.
     fn on_path(&self, program: &str) -> Option<PathBuf>;
+
+    /// What `file` would load in the environment.
+    fn loads(&self, file: &Path) -> Resolution;
+    /// Whether `library` has this symbol of ROCm's, or symbol version. `None` if it cannot be read.
+    fn defines(&self, library: &Path, symbol: &str) -> Option<bool>;
 
     /// What activating `stack` asks of the shell, if there is nowhere to write generated files.
     fn plan(&self, stack: &Stack, options: &Options) -> Option<Plan>;
@@ -144,6 +151,14 @@ impl Machine for ThisMachine<'_> {
 
     fn on_path(&self, program: &str) -> Option<PathBuf> {
         files::find_program(program, self.env.get("PATH"))
+    }
+
+    fn loads(&self, file: &Path) -> Resolution {
+        Loader::under(self.env, Path::new(".")).resolve(file).unwrap_or_default()
+    }
+
+    fn defines(&self, library: &Path, symbol: &str) -> Option<bool> {
+        symbols::defines(library, symbol)
     }
 
     fn plan(&self, stack: &Stack, options: &Options) -> Option<Plan> {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use super::binary::loader::Resolution;
 use super::{Evidence, Machine};
 use crate::activation::Options;
 use crate::activation::plan::{Inputs, Plan};
@@ -169,6 +170,14 @@ impl Machine for &MadeUp {
 
     fn on_path(&self, program: &str) -> Option<PathBuf> {
         self.env.paths("PATH").map(|folder| folder.join(program)).find(|file| self.exists(file))
+    }
+
+    fn loads(&self, _: &Path) -> Resolution {
+        Resolution::default()
+    }
+
+    fn defines(&self, _: &Path, _: &str) -> Option<bool> {
+        None
     }
 
     fn plan(&self, stack: &Stack, options: &Options) -> Option<Plan> {

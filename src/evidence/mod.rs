@@ -2,6 +2,7 @@
 
 pub mod binary;
 pub mod build;
+pub mod elsewhere;
 pub mod gpu;
 pub mod log;
 mod machine;
@@ -33,6 +34,7 @@ use crate::shell::detect::calling_shell;
 use crate::stack::target::Target;
 use crate::stack::{Component, Stack, system};
 use build::BuildFolder;
+use elsewhere::Elsewhere;
 use log::Log;
 use node::NodeEvidence;
 use pin::Pin;
@@ -70,6 +72,7 @@ pub struct Evidence<'a> {
     pub programs: Vec<Program>,
     /// The log that was named, or what a command printed.
     pub log: Option<Log>,
+    pub elsewhere: Elsewhere,
     pub node: Option<NodeEvidence>,
     pub stack_files: StackEvidence,
 }
@@ -110,6 +113,7 @@ impl<'a> Evidence<'a> {
             toolchain: Toolchain::default(),
             programs: Vec::new(),
             log: None,
+            elsewhere: Elsewhere::default(),
             node: None,
             stack_files: StackEvidence::default(),
         }

@@ -5,12 +5,13 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::Evidence;
-use super::binary::ReadError;
 use super::binary::bundle::GpuCode;
 use super::binary::elf::Elf;
+use super::binary::kpack::Pack;
 use super::binary::library_path::LibraryPath;
 use super::binary::loader::{Library, Loader, Resolution};
 use super::binary::origin::BuiltBy;
+use super::binary::{ReadError, symbols};
 use crate::activation::catalogue::{self, Content};
 use crate::activation::undo::transition::Transition;
 use crate::base::env::{self, Env};
@@ -26,6 +27,8 @@ const PLUGIN_SIZE_LIMIT: u64 = 256 << 20;
 pub struct Program {
     pub file: PathBuf,
     pub code: GpuCode,
+    /// Where its GPU code has been moved to.
+    pub pack: Option<Pack>,
     pub built_by: BuiltBy,
     /// Whether `loads` is what the loader did, and not what it would do.
     pub was_run: bool,
@@ -43,7 +46,13 @@ impl Program {
     pub fn read(evidence: &Evidence, file: &Path) -> Result<Self, ReadError> {
         let file = PathBuf::from_iter(evidence.working_dir.join(file).components());
         let code = GpuCode::read(&file)?;
-        let mut program = Self { code, built_by: BuiltBy::read(&file).unwrap_or_default(), file, ..Self::default() };
+        let mut program = Self {
+            code,
+            pack: Pack::of(&file),
+            built_by: BuiltBy::read(&file).unwrap_or_default(),
+            file,
+            ..Self::default()
+        };
         let elf = match Elf::read(&program.file) {
             Ok(elf) if !elf.needed.is_empty() => elf,
             // An object file, an archive or a bare bundle loads nothing.
@@ -52,6 +61,7 @@ impl Program {
         };
         let mut loader = Loader::under(evidence.env, evidence.working_dir);
         program.loads = loader.resolve_with_comgr(&program.file)?;
+        symbols::add_missing(&program.file, &mut program.loads);
         if elf.is_library {
             program.refused = loader.refused_for_their_stack(&program.loads);
         }
@@ -66,6 +76,7 @@ impl Program {
         let with_its_code = |file: &Path| Self {
             file: file.to_owned(),
             code: GpuCode::read(file).unwrap_or_default(),
+            pack: Pack::of(file),
             built_by: BuiltBy::read(file).unwrap_or_default(),
             was_run: true,
             ..Self::default()
@@ -112,10 +123,11 @@ fn under_each_stack(evidence: &Evidence, file: &Path) -> BTreeMap<String, Resolu
         let entries = library_path.entries_for(names.iter().map(String::as_str));
         start.put("LD_LIBRARY_PATH", (!entries.is_empty()).then(|| env::join(&entries, ":")));
         let env = evidence.machine.activated(&start, stack, &options)?;
-        let resolution = Loader::under(&env, evidence.working_dir).resolve_with_comgr(file).ok()?;
+        let mut resolution = Loader::under(&env, evidence.working_dir).resolve_with_comgr(file).ok()?;
         // A library that was not known to be asked for may lie in an entry that was left out.
         names.extend(resolution.libraries.iter().map(|library| library.name.clone()));
         if library_path.entries_for(names.iter().map(String::as_str)) == entries {
+            symbols::add_missing(file, &mut resolution);
             return Some((stack.id.clone(), resolution));
         }
     };

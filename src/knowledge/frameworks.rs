@@ -21,6 +21,7 @@ pub struct Framework {
     pub rivals: bool,
     pub in_step: bool,
     pub libraries: Vec<String>,
+    pub extensions: Vec<String>,
     pub bundles: Vec<String>,
     pub plain: Option<String>,
     pub with: Option<String>,

@@ -18,6 +18,29 @@ pub fn is_rocm_library(file_name: &str) -> bool {
     file_name.strip_prefix("lib").is_some_and(is_rocms)
 }
 
+/// The stem of the ROCm library that a symbol belongs to: `librocblas` for `rocblas_sgemm`.
+pub fn library_of(symbol: &str) -> Option<String> {
+    const EXCEPTIONS: [(&str, &str); 9] = [
+        ("hsa_", "libhsa-runtime64"),
+        ("amd_comgr_", "libamd_comgr"),
+        ("amdsmi_", "libamd_smi"),
+        ("rsmi_", "librocm_smi64"),
+        ("nccl", "librccl"),
+        ("miopen", "libMIOpen"),
+        ("hipblasLt", "libhipblaslt"),
+        ("hipsparseLt", "libhipsparselt"),
+        ("_ZN8hip_impl", "libamdhip64"),
+    ];
+    if let Some((_, library)) = EXCEPTIONS.iter().find(|(start, _)| symbol.starts_with(start)) {
+        return Some((*library).to_owned());
+    }
+    let name = symbol.trim_start_matches('_');
+    match name.split_at(name.find(|c: char| !c.is_ascii_lowercase())?) {
+        ("hip", rest) => rest.starts_with(|c: char| c.is_ascii_uppercase()).then(|| "libamdhip64".to_owned()),
+        (word, _) => is_rocms(word).then(|| format!("lib{word}")),
+    }
+}
+
 pub fn is_cuda_library(file_name: &str) -> bool {
     CUDA_LIBRARIES.iter().any(|start| file_name.starts_with(start))
 }

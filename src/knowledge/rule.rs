@@ -31,12 +31,12 @@ macro_rules! rules {
 }
 
 rules! {
-    DamagedStack: DamagedFile;
+    DamagedStack: DamagedFile, PartlyUpgraded;
     Container: HostLibraries, HostVariables, Flatpak, UnmappedGroup;
-    StaleVariable: StaleVariable;
+    StaleVariable: StaleVariable, PathFromSetting;
     NoStack: NoStack, NoRocmPath, Pin, AbsentPath;
     MixedStacks: MixedShell, SystemHeaders, OtherCompiler, DisplacedWheel, MixedProcess, MixedObjects, MixedBuild,
-        MixedLog, OlderRuntime, MissingVersion, TwoRuntimes, ForeignFile;
+        MixedLog, OlderRuntime, MissingVersion, MissingSymbol, TwoRuntimes, ForeignFile;
     StaleBuild: StaleBuild;
     Python: NotForRocm, UnlikePackages, Amdsmi, OtherRelease, OtherMajorRelease, WslRuntime;
     Cmake: PackageNotFound, StackOnlyNamed, HipccInHipcxx, Hardening, GccForGpuCode, UnfinishedConfiguration;
@@ -48,10 +48,10 @@ rules! {
     MissingLibrary: MissingLibrary, NotOpened, PartialStack, OffLoaderPath, ExecutableStack, OldGlibc, KnownMessage;
     Mpi: NoTransport, TransportForOtherHip;
     Driver: DriverRange, DriverHeldBack, LegacyIpc, BadTable;
-    DeviceAccess: UnusableDevice, NoGpu, OverlookedDriver;
+    DeviceAccess: UnusableDevice, NoGpu, OverlookedDriver, RanElsewhere;
     DeviceMask: HiddenGpus, FewerGpus, IntegratedGpu;
     GpuTarget: NoCodeForGpu, BadTarget, Xnack, Disguise, CodeTooNew, FallbackTarget, OtherTargets;
-    LibraryTarget: NoKernels, NoKernelFolder;
+    LibraryTarget: NoKernels, NoKernelFolder, MissingPack;
     Opencl: NoOpenclPlatform, BrokenIcd, DuplicateIcd, OtherOpencl;
 }
 

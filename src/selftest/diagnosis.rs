@@ -16,7 +16,7 @@ use crate::knowledge::messages::Messages;
 pub fn of_environment(setup: &Setup, node: Option<&Node>) -> Vec<Finding> {
     let mut evidence = with_stack_files(setup, node);
     evidence.toolchain = Toolchain::gather(&evidence);
-    let mut findings = checks::of_environment(&evidence);
+    let mut findings = Vec::from_iter(checks::of_environment(&evidence).into_iter().map(Finding::flattened));
     for finding in &mut findings {
         // Commands get a TMPDIR of their own.
         if finding.kind == Kind::Tmpdir {
@@ -53,12 +53,13 @@ pub fn of_output(setup: &Setup, output: &str) -> Vec<Finding> {
     let messages = Messages::load(setup.settings).unwrap_or_else(|_| Messages::built_in());
     evidence.log = Log::scan(output.as_bytes(), &messages).ok();
     evidence.toolchain = Toolchain::gather(&evidence);
-    checks::of_log(&evidence)
+    // The selftest shows a finding as one line.
+    checks::of_log(&evidence).into_iter().map(Finding::flattened).collect()
 }
 
 /// What would keep these processes from starting.
 pub fn of_loading(setup: &Setup, processes: &[Resolution]) -> Vec<Finding> {
-    checks::of_processes(&evidence(setup), processes)
+    checks::of_processes(&evidence(setup), processes).into_iter().map(Finding::flattened).collect()
 }
 
 fn with_stack_files<'a>(setup: &'a Setup, node: Option<&Node>) -> Evidence<'a> {

@@ -1,9 +1,9 @@
 //! What this shell, this node and these stacks add to each known message.
 
-use super::may_explain;
+use super::{elsewhere, may_explain, sources};
 use crate::checks::{
     Evidence, Finding, Fix, Kind, Rule, Severity, Subject, bitcode, choice, combine, gpus, libraries, listed, node,
-    python, title, wanted,
+    python, symbols, title, wanted,
 };
 use crate::evidence::gpu::Availability;
 use crate::evidence::log::{Line, Log};
@@ -14,23 +14,35 @@ pub fn explain(evidence: &Evidence, log: &Log, in_shell: &[Finding]) -> (Vec<Fin
     let is_hidden = |kind| log.lines.iter().any(|other| other.message.hides.contains(&kind));
     let (mut findings, mut is_explained) = (Vec::<Finding>::new(), false);
     for line in log.lines.iter().filter(|line| !is_hidden(line.message.kind) && concerns_rocm(evidence, line)) {
-        let quote = format!("line {}, \"{}\": ", line.number, line.text);
+        let quote = format!("line {}, \"{}\"", line.number, line.text);
         let severity = line.message.severity.unwrap_or(Severity::Error);
         let finding = if let Some(cause) = on_this_node(evidence, line).or_else(|| in_a_wheel(evidence, line)) {
             Finding { severity, ..cause }
         } else if let Some(cause) = in_shell.iter().find(|finding| is_cause_of(line, finding)) {
             is_explained = true;
-            let lead = format!("{}. In this shell, ", line.message.cause);
-            Finding { severity: severity.min(cause.severity), ..cause.clone().after(&lead) }
+            let finding = Finding { severity: severity.min(cause.severity), ..cause.clone().after("in this shell, ") };
+            finding.with(&line.message.cause)
+        } else if let Some(cause) = by_its_own_words(evidence, log, line) {
+            is_explained |= cause.rule != Rule::RanElsewhere;
+            Finding { severity, ..cause }
         } else {
             from_the_table(evidence, line, severity)
         };
         // A second symptom of one cause adds nothing.
         if !findings.iter().any(|earlier| combine::have_one_cause(earlier, &finding)) {
-            findings.push(finding.after(&quote));
+            findings.push(Finding { evidence: [vec![quote], finding.evidence].concat(), ..finding });
         }
     }
     (findings, is_explained)
+}
+
+/// What the line's symbol or path leads to, or else that it was not written under this shell's conditions.
+fn by_its_own_words(evidence: &Evidence, log: &Log, line: &Line) -> Option<Finding> {
+    if line.message.about == Some(About::Symbol) {
+        return symbols::behind(evidence, line);
+    }
+    let mut mentions = log.paths.iter().filter(|mention| mention.line == line.number);
+    mentions.find_map(|mention| sources::trace(evidence, mention)).or_else(|| elsewhere::behind(evidence, line))
 }
 
 fn concerns_rocm(evidence: &Evidence, line: &Line) -> bool {
@@ -47,8 +59,9 @@ fn is_cause_of(line: &Line, finding: &Finding) -> bool {
     let known = &line.message;
     let fits = match (known.about, &line.subject) {
         (Some(About::Library), Some(name)) => finding.is_error() && finding.is_about_library(name),
+        (Some(About::Symbol), Some(name)) if finding.is_about_library(name) => return true,
+        (Some(About::Symbol), _) | (_, None) => may_explain(finding),
         (_, Some(_)) => finding.is_error(),
-        (_, None) => may_explain(finding),
     };
     fits && (known.rules.contains(&finding.rule) || (known.shell.contains(&finding.kind) && !finding.rule.is_narrow()))
 }
@@ -76,7 +89,7 @@ fn from_the_table(evidence: &Evidence, line: &Line, severity: Severity) -> Findi
             (Some(lack), Some(if component.is_essential() { libraries::complete_stack(evidence) } else { install() }))
         }
         (Some(About::Target), Some(target), _) => for_target(evidence, target),
-        (Some(about), Some(name), _) => {
+        (Some(about), Some(name), _) if about != About::Symbol => {
             let (here, fix) = wanted::look_up(evidence, about, name);
             (Some(here), fix)
         }

@@ -1,7 +1,9 @@
 //! A log, or what a command printed: its known messages, the paths in it, and the shell that it is read in.
 
+mod elsewhere;
 mod messages;
 mod paths;
+mod sources;
 
 use super::{Evidence, Finding, Kind, Severity, combine};
 
@@ -14,11 +16,12 @@ pub fn check(evidence: &Evidence, in_shell: &[Finding]) -> Vec<Finding> {
         findings.extend(paths::stacks(evidence, log, in_shell));
         findings = combine::without_effects(&findings);
         if findings.iter().all(|finding| !finding.is_error()) {
-            findings.extend(paths::absent(evidence, log));
+            let traced = log.paths.iter().find_map(|mention| sources::trace(evidence, mention));
+            findings.extend(traced.or_else(|| paths::absent(evidence, log)));
         }
     }
     findings.sort_by_key(|finding| finding.severity);
-    findings
+    findings.into_iter().map(|finding| elsewhere::for_the_service(evidence, finding)).collect()
 }
 
 /// The faults of the shell, for a failure that shows no cause of its own. Nothing ties them to it, so they warn.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{integrated, limits};
-use crate::checks::{Evidence, Finding, Fix, Kind, Rule, Target, gpus, stack};
+use crate::checks::{Evidence, Finding, Fix, Kind, Rule, Subject, Target, gpus, stack};
 use crate::evidence::gpu::{Availability, Driver};
 use crate::evidence::node::NodeEvidence;
 use crate::evidence::stack::libraries::Kernels;
@@ -55,14 +55,47 @@ fn overlooked_driver(node: &NodeEvidence) -> Option<Finding> {
     (is_live && !is_blocked).then(|| Finding::warning(Rule::OverlookedDriver, message.to_owned(), fix))
 }
 
-/// The line names the library and the GPU. The stack's own library is blamed only if it fits the line.
+/// The GPU that a line complains of, and the targets that it lists as supported. The node's own GPU comes first.
+fn targets_in(evidence: &Evidence, line: &str) -> Option<(Target, Vec<Target>)> {
+    let words = Vec::from_iter(
+        line.split(|c: char| !c.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .map(|word| word.parse::<Target>().ok()),
+    );
+    let (lists, alone): (Vec<_>, Vec<_>) =
+        words.chunk_by(|a, b| a.is_some() && b.is_some()).partition(|run| run.len() > 1);
+    let [supported, alone] = [lists, alone].map(|runs| Vec::from_iter(runs.concat().into_iter().flatten()));
+    let present = gpus::present(evidence);
+    let unlisted = present.iter().find(|gpu| !supported.is_empty() && !supported.contains(gpu));
+    let gpu = alone.iter().find(|gpu| present.contains(gpu)).or(alone.last()).or(unlisted)?;
+    Some((gpu.clone(), supported))
+}
+
+/// The line names no library, so the program's own list has left the GPU out.
+fn left_out(evidence: &Evidence, gpu: &Target, supported: &[Target]) -> Finding {
+    let otherwise = gpus::by_override(evidence, supported, gpu).unwrap_or_default();
+    let fix = format!("use a build that lists {gpu}{otherwise}");
+    let mut finding = Finding::error(Rule::NoKernels, format!("this build of the program does not support {gpu}"), fix);
+    let lacking = stack::libraries::lacking(evidence, gpu);
+    finding
+        .evidence
+        .extend(lacking.iter().take(1).map(|(library, _)| format!("here, {} has no kernels for {gpu}", library.name)));
+    finding.about([Subject::Name(gpu.to_string())])
+}
+
+/// A library is blamed only if the line names it, and the stack's own only if it fits the line.
 fn no_kernels(evidence: &Evidence, node: &NodeEvidence, line: &str) -> Option<Finding> {
-    let mut words = line.split(|c: char| !c.is_ascii_alphanumeric());
-    let gpu: Target = words.rfind(|word| word.starts_with("gfx"))?.parse().ok()?;
-    let name = if line.contains("rocBLAS") { "rocBLAS" } else { "hipBLASLt" };
+    let (gpu, supported) = targets_in(evidence, line)?;
+    // hipBLASLt calls itself rocblaslt.
+    let text = line.replace("rocblaslt", "hipblaslt");
+    let named = |word: &str| node.tables.libraries.iter().find(|layout| layout.name.eq_ignore_ascii_case(word));
+    let Some(layout) = text.split(|c: char| !c.is_ascii_alphanumeric()).find_map(named) else {
+        let spare = integrated::blamed(evidence, node, &gpu, "the program does not support it");
+        return spare.or_else(|| (!supported.is_empty()).then(|| left_out(evidence, &gpu, &supported)));
+    };
+    let name = &*layout.name;
     // Where it has found a folder, it names the file by its whole path.
     if line.contains("\"TensileLibrary") {
-        let layout = node.tables.libraries.iter().find(|layout| layout.name == name)?;
         let message = format!("that {name} names no folder, so it found none with its kernels");
         return Some(Finding::error(Rule::NoKernelFolder, message, stack::libraries::restore_kernels(layout)));
     }
@@ -80,5 +113,6 @@ fn no_kernels(evidence: &Evidence, node: &NodeEvidence, line: &str) -> Option<Fi
         "use a {name} that is built for {gpu}, which `rocmenv show` tells of each stack; a Python framework may bring \
          its own. If {gpu} is not the GPU's real target, unset HSA_OVERRIDE_GFX_VERSION"
     );
-    Some(Finding::error(Rule::NoKernels, format!("that {name} has no kernels for {gpu}"), fix))
+    let finding = Finding::error(Rule::NoKernels, format!("that {name} has no kernels for {gpu}"), fix);
+    Some(finding.about([name.to_owned(), gpu.to_string()].map(Subject::Name)))
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::driver;
-use crate::checks::{Evidence, Finding, Rule, Severity, Target, gpus, listed, targets, title};
+use crate::checks::{Evidence, Finding, Rule, Severity, Target, gpus, listed, stack, targets, title};
 use crate::evidence::binary::bundle::GpuCode;
 use crate::evidence::binary::code_object::{CodeObject, Contents};
 use crate::evidence::program::Program;
@@ -12,14 +12,14 @@ use crate::stack::version::Version;
 pub fn check(evidence: &Evidence, program: &Program) -> Vec<Finding> {
     let mut built = program.code.targets();
     if built.is_empty() {
-        return Vec::new();
+        return Vec::from_iter(stack::libraries::missing_pack(evidence, &program.file, program.pack.as_ref()));
     }
     let (node, site) = (gpus::present(evidence), gpus::of_site(evidence));
     // A build for this node may well leave out the site's other GPUs.
     let finding = too_new(evidence, program)
         .or_else(|| hidden_by_override(evidence, program))
-        .or_else(|| unserved(program, "this node", &node, true))
-        .or_else(|| unserved(program, "the site", &site, node.is_empty()))
+        .or_else(|| unserved(evidence, program, "this node", &node, true))
+        .or_else(|| unserved(evidence, program, "the site", &site, node.is_empty()))
         .or_else(|| if node.is_empty() && site.is_empty() { fallback(program, &built) } else { None });
 
     let gpus = if node.is_empty() { site } else { node };
@@ -55,7 +55,13 @@ fn hidden_by_override(evidence: &Evidence, Program { file, code, .. }: &Program)
     Some(Finding::error(Rule::Disguise, message, disguise.removal(evidence)))
 }
 
-fn unserved(Program { file, code, .. }: &Program, whose: &str, gpus: &[Target], may_be_fatal: bool) -> Option<Finding> {
+fn unserved(
+    evidence: &Evidence,
+    Program { file, code, .. }: &Program,
+    whose: &str,
+    gpus: &[Target],
+    may_be_fatal: bool,
+) -> Option<Finding> {
     let (served, unserved): (Vec<_>, Vec<_>) = gpus.iter().partition(|gpu| runs_on(code, gpu));
     if unserved.is_empty() {
         return None;
@@ -69,7 +75,7 @@ fn unserved(Program { file, code, .. }: &Program, whose: &str, gpus: &[Target], 
     let flags = BTreeSet::from_iter(gpus.iter().map(|gpu| format!("--offload-arch={gpu}")));
     let mut fix = format!("build every source file of it again with {}", Vec::from_iter(flags).join(" "));
     if served.is_empty() && !has_some {
-        fix += &gpus::by_override(&code.targets(), unserved[0]).unwrap_or_default();
+        fix += &gpus::by_override(evidence, &code.targets(), unserved[0]).unwrap_or_default();
     }
     Some(Finding::new(Rule::NoCodeForGpu, severity, message, fix))
 }

@@ -226,8 +226,10 @@ fn rocminfo_is_not_believed_against_a_live_driver() {
 
 #[test]
 fn of_the_ninth_generation_only_an_apu_is_offered_an_override() {
-    let offer =
-        |built: &str, gpu: &str| crate::checks::gpus::by_override(&[built.parse().unwrap()], &gpu.parse().unwrap());
+    let machine = machine();
+    let offer = |built: &str, gpu: &str| {
+        crate::checks::gpus::by_override(&machine.evidence(), &[built.parse().unwrap()], &gpu.parse().unwrap())
+    };
     assert!(offer("gfx900", "gfx90c").unwrap().contains("without AMD's support, set HSA_OVERRIDE_GFX_VERSION=9.0.0"));
     assert_eq!([offer("gfx90a", "gfx90c"), offer("gfx900", "gfx90a")], [None, None]);
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::checks::{Evidence, Finding, Rule, Severity, Target, gpus, listed};
+use crate::checks::{Evidence, Finding, Rule, Severity, Target, gpus, listed, stack};
 use crate::evidence::gpu::tables::Needed;
 use crate::evidence::python::{Distribution, Package, Platform, Python};
 
@@ -17,6 +17,11 @@ pub fn check(evidence: &Evidence, python: &Python) -> Vec<Finding> {
         findings.extend(rivals(python, package).into_iter().chain(out_of_step(package)));
         findings.extend(lacks_a_package(python, package));
         findings.extend(other_gpus(evidence, package));
+        findings.extend(stack::libraries::missing_pack(
+            evidence,
+            &package.site().join(&package.framework.name),
+            package.pack.as_ref(),
+        ));
     }
     findings.extend(wheels_for_other_gpus(evidence, python));
     findings
@@ -96,6 +101,14 @@ fn lacks_a_package(python: &Python, package: &Package) -> Option<Finding> {
         .then(|| Finding::warning(Rule::Amdsmi, message, format!("install the {needed} of the same ROCm")))
 }
 
+fn in_question(evidence: &Evidence) -> (Vec<Target>, &'static str) {
+    if evidence.arch.is_empty() {
+        (gpus::present(evidence), "this node has")
+    } else {
+        (evidence.arch.to_vec(), "--arch names")
+    }
+}
+
 /// Of its own code only the first source file is read, so this is no more than a warning.
 fn other_gpus(evidence: &Evidence, package: &Package) -> Option<Finding> {
     let essential = package.bundled.iter().filter(|library| library.needed == Needed::Always);
@@ -103,12 +116,12 @@ fn other_gpus(evidence: &Evidence, package: &Package) -> Option<Finding> {
         Some((format!("the {} that {} bundles", library.name, package.title()), &library.kernels.as_ref()?.targets))
     }));
     parts.push((package.title(), &package.targets));
-    let gpus = gpus::present(evidence);
+    let (gpus, whose) = in_question(evidence);
     parts.into_iter().filter(|(_, built)| !built.is_empty()).find_map(|(part, built)| {
         let unserved = Vec::from_iter(gpus.iter().filter(|gpu| !built.iter().any(|code| code.runs_on(gpu))));
-        let otherwise = gpus::by_override(built, unserved.first()?).unwrap_or_default();
+        let otherwise = gpus::by_override(evidence, built, unserved.first()?).unwrap_or_default();
         let unserved = listed(unserved);
-        let message = format!("{part} has code for {}, and none for {unserved}, which this node has", listed(built));
+        let message = format!("{part} has code for {}, and none for {unserved}, which {whose}", listed(built));
         let fix = format!("install or make a build of {} for {unserved}{otherwise}", package.framework.name);
         Some(Finding::warning(Rule::NoKernels, message, fix))
     })
@@ -123,11 +136,11 @@ fn wheels_for_other_gpus(evidence: &Evidence, python: &Python) -> Option<Finding
         let mut families = wheel.name.split('_').filter(|word| word.starts_with("gfx"));
         families.any(|family| gpu.processor().starts_with(family.trim_end_matches('x')))
     };
-    let gpus = gpus::present(evidence);
+    let (gpus, whose) = in_question(evidence);
     if wheels.is_empty() || gpus.iter().any(|gpu| wheels.iter().any(|wheel| serves(wheel, gpu))) {
         return None;
     }
     let (names, gpu) = (listed(wheels.iter().map(|wheel| &wheel.name)), gpus.first()?);
-    let message = format!("the environment has ROCm's kernels from {names}, but this node has {gpu}");
+    let message = format!("the environment has ROCm's kernels from {names}, but {whose} {gpu}");
     Some(Finding::warning(Rule::NoKernels, message, format!("install ROCm's wheels, and the frameworks, for {gpu}")))
 }

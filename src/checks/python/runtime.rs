@@ -1,9 +1,10 @@
 //! The ROCm runtime that the packages would load.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::slice;
 
 use crate::checks::{Evidence, Finding, Rule, Severity, Subject, libraries, opened, title, wheels};
-use crate::evidence::binary::loader::{Resolution, Source};
+use crate::evidence::binary::loader::{Library, Resolution, Source};
 use crate::evidence::python::{Package, Platform, Python};
 use crate::knowledge::names::{is_in_wheel, is_rocm_library, stem};
 use crate::stack::version::Version;
@@ -11,7 +12,13 @@ use crate::stack::version::Version;
 pub fn check(evidence: &Evidence, python: &Python) -> Vec<Finding> {
     let mut findings = Vec::new();
     for package in &python.packages {
-        findings.extend(would_not_load(evidence, package));
+        findings.extend(would_not_load(evidence, package, slice::from_ref(&package.loads), "and would not import"));
+        findings.extend(would_not_load(
+            evidence,
+            package,
+            &package.broken_extensions,
+            "and a part of it would not import",
+        ));
         findings.extend(opened::executable_stack(&package.refused));
         findings.extend(for_another_release(evidence, package));
         findings.extend(under_wsl(evidence, package));
@@ -25,23 +32,20 @@ pub fn check(evidence: &Evidence, python: &Python) -> Vec<Finding> {
 }
 
 /// A package may load other libraries by itself before its import needs them, so only ROCm's count as missing.
-fn would_not_load(evidence: &Evidence, package: &Package) -> Vec<Finding> {
-    let mut loads = package.loads.clone();
-    loads.libraries.retain(|library| {
-        let is_for_rocm = library
-            .needed_by
-            .iter()
-            .any(|file| is_rocm_library(&file.file_name().unwrap_or_default().to_string_lossy()));
-        library.path().is_some() || is_rocm_library(library.file_name()) || is_for_rocm
-    });
+fn would_not_load(evidence: &Evidence, package: &Package, loads: &[Resolution], harm: &str) -> Vec<Finding> {
+    let is_rocms = |file: &PathBuf| is_rocm_library(&file.file_name().unwrap_or_default().to_string_lossy());
+    let counts =
+        |it: &Library| it.path().is_some() || is_rocm_library(it.file_name()) || it.needed_by.iter().any(is_rocms);
+    let mut loads = loads.to_vec();
+    loads.iter_mut().for_each(|loads| loads.libraries.retain(counts));
     let cure = |name: &str| match evidence.providers(name).first() {
         Some((stack, _)) if evidence.uses(stack) => libraries::supply(evidence, stack, name),
         Some((stack, _)) => evidence.activate_with(stack, &evidence.running_options(), &[]),
         None => libraries::obtain(evidence, name),
     };
-    let lead = format!("{} is built for {}, and would not import: ", package.title(), package.platform);
+    let lead = format!("{} is built for {}, {harm}: ", package.title(), package.platform);
     let is_by_path = |finding: &Finding| finding.subjects.contains(&Subject::Variable("LD_LIBRARY_PATH"));
-    let failures = libraries::load_failures(evidence, &[loads], Severity::Error, &cure).into_iter();
+    let failures = libraries::load_failures(evidence, &loads, Severity::Error, &cure).into_iter();
     let with_cause = |finding: Finding| match wheels::displaced(evidence) {
         Some(cause) if is_by_path(&finding) => Finding { fix: cause.fix, ..finding },
         _ => finding,

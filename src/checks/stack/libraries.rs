@@ -3,8 +3,11 @@
 use std::path::Path;
 
 use crate::checks::{Evidence, Finding, Fix, Rule, Severity, Stack, Target, choice, gpus, listed, title};
+use crate::evidence::binary::kpack::{self, Pack};
 use crate::evidence::gpu::tables::{LibraryLayout, Needed};
 use crate::evidence::stack::libraries::Library;
+
+const INSTALL_PACK: &str = "install its device package for your GPU, such as the wheel rocm-sdk-device-TARGET or amd-torch-device-TARGET; if the file was copied, copy its .kpack folder too";
 
 pub fn check(evidence: &Evidence) -> Vec<Finding> {
     // A log names its own library and GPU.
@@ -46,6 +49,18 @@ fn without_folder(evidence: &Evidence, library: &Library) -> Option<Finding> {
     Some(Finding::warning(Rule::NoKernelFolder, message, restore_kernels(layout)))
 }
 
+/// `file` has no GPU code of its own, and the pack that should hold it is not there.
+pub fn missing_pack(evidence: &Evidence, file: &Path, pack: Option<&Pack>) -> Option<Finding> {
+    let path = &pack.filter(|pack| pack.targets.is_empty())?.path;
+    let message = format!(
+        "the GPU code of {} was split off into {}, which is missing or unreadable",
+        file.display(),
+        path.display()
+    );
+    let is_elsewhere = kpack::VARIABLES.iter().any(|name| evidence.env.path(name).is_some());
+    (!is_elsewhere).then(|| Finding::error(Rule::MissingPack, message, INSTALL_PACK).about_files([path]))
+}
+
 /// `../rocblas` in `../rocblas/library/*`.
 fn top_folder(pattern: &str) -> Option<&Path> {
     Path::new(pattern).ancestors().filter(|folder| folder.file_name().is_some()).last()
@@ -85,8 +100,15 @@ pub fn lacking<'e>(evidence: &'e Evidence, gpu: &Target) -> Vec<(&'e Library, bo
 fn holdings(library: &Library) -> Option<String> {
     let kernels = library.kernels.as_ref()?;
     let named = kernels.variable.as_ref().map(|name| format!(", which {name} names,")).unwrap_or_default();
+    if kernels.targets.is_empty() && is_packed(library) {
+        return Some(format!("its pack {} is missing", kernels.path.display()));
+    }
     let targets = if kernels.targets.is_empty() { "none".to_owned() } else { Target::join(&kernels.targets, " ") };
     Some(format!("{}{named} holds {targets}", kernels.path.display()))
+}
+
+fn is_packed(library: &Library) -> bool {
+    library.kernels.as_ref().is_some_and(|kernels| kernels.path.extension().is_some_and(|end| end == "kpack"))
 }
 
 fn fix(evidence: &Evidence, libraries: &[&Library], gpu: &Target) -> Fix {
@@ -95,6 +117,9 @@ fn fix(evidence: &Evidence, libraries: &[&Library], gpu: &Target) -> Fix {
     let variables = Vec::from_iter(variables.map(|name| (name, None)));
     if !variables.is_empty() {
         return evidence.set(variables);
+    }
+    if libraries.iter().all(|library| is_packed(library)) {
+        return INSTALL_PACK.replace("TARGET", gpu.processor()).into();
     }
     let mut disguises = gpus::disguises(evidence).into_iter();
     if let Some(disguise) = disguises.find(|disguise| disguise.claimed == *gpu && serves(disguise.real)) {
@@ -107,7 +132,7 @@ fn fix(evidence: &Evidence, libraries: &[&Library], gpu: &Target) -> Fix {
         None => {
             let mut common = libraries[0].kernels.as_ref().map(|kernels| kernels.targets.clone()).unwrap_or_default();
             common.retain(serves);
-            let otherwise = gpus::by_override(&common, gpu).unwrap_or_default();
+            let otherwise = gpus::by_override(evidence, &common, gpu).unwrap_or_default();
             format!("install a ROCm, or a build of {names}, that is made for {gpu}{otherwise}").into()
         }
     }

@@ -28,8 +28,9 @@ fn activation(id: &str) -> String {
 fn only(evidence: &Evidence, kind: Kind, words: &[&str]) -> Worded {
     let findings = diagnose(evidence);
     let [finding] = &findings[..] else { panic!("{findings:#?}") };
+    let finding = Worded::from(finding.clone());
     assert!(finding.kind == kind && words.iter().all(|word| finding.message.contains(word)), "{finding:#?}");
-    finding.clone().into()
+    finding
 }
 
 impl Worded {

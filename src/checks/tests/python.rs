@@ -26,6 +26,8 @@ fn package(framework: &str, distributions: &[&str], platform: Platform) -> Packa
         targets: Vec::new(),
         bundled: Vec::new(),
         loads: Default::default(),
+        broken_extensions: Vec::new(),
+        pack: None,
         runtime: None,
         refused: Vec::new(),
     }

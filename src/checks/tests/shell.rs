@@ -59,7 +59,8 @@ fn a_gcc_without_headers_gives_way_to_a_complete_one() {
     let machine = active();
     let mut evidence = machine.evidence();
     let choice = Choice::NoHeaders(gcc("13"), "libstdc++-13-dev".to_owned());
-    evidence.toolchain.gcc = Some(HostGcc { choice, newest_complete: Some(gcc("12")), on_path: None });
+    evidence.toolchain.gcc =
+        Some(HostGcc { at_run_time: choice.clone(), choice, newest_complete: Some(gcc("12")), on_path: None });
     assert_eq!(only(&evidence, Kind::HostCxx, &["libstdc++-13-dev"]).fix, activation("6.2.4 --gcc 12"));
 }
 
@@ -77,7 +78,12 @@ fn a_modules_gcc_is_offered_only_in_place_of_one_without_cxx17() {
     let machine = active();
     let mut evidence = machine.evidence();
     let picking = |version| {
-        Some(HostGcc { choice: Choice::Complete(gcc(version)), newest_complete: None, on_path: Some(gcc("13")) })
+        Some(HostGcc {
+            at_run_time: Choice::NoneFound,
+            choice: Choice::Complete(gcc(version)),
+            newest_complete: None,
+            on_path: Some(gcc("13")),
+        })
     };
     evidence.toolchain.gcc = picking("7");
     assert_eq!(only(&evidence, Kind::HostCxx, &["GCC 7"]).fix, activation("6.2.4 --gcc /gcc/13"));

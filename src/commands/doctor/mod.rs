@@ -13,10 +13,11 @@ use serde::Serialize;
 use crate::base::error::{Result, Status};
 use crate::base::host::Host;
 use crate::base::{interrupt, json};
-use crate::checks::{self, Finding};
+use crate::checks::{self, Finding, trial};
 use crate::cli::Doctor;
 use crate::evidence::Evidence;
 use crate::evidence::build::BuildFolder;
+use crate::evidence::elsewhere::Elsewhere;
 use crate::evidence::gpu::Node;
 use crate::evidence::log::Log;
 use crate::evidence::node::NodeEvidence;
@@ -33,6 +34,9 @@ use facts::{BuildFacts, Facts};
 use program::{ProgramFacts, RunFacts};
 use scope::Scope;
 use subject::Subject;
+
+/// Of those that a command ran.
+const PROGRAMS_IN_A_TRIAL: usize = 4;
 
 #[derive(Serialize)]
 struct Report {
@@ -59,12 +63,8 @@ fn examine(args: &Doctor, host: &Host) -> Result<Status> {
     let subject = Subject::new(args, host, &settings)?;
     ui::warn_all(&subject.inventory.warnings);
     let node = Node::read(Path::new("/"));
-    let evidence = gather(&subject, &node, args, host, &settings)?;
-
-    let mut findings = checks::diagnose(&evidence);
-    if let Some(next) = subject.next(&evidence, &findings, args, host, &settings) {
-        findings = checks::and_after_activation(findings, &gather(&next, &node, args, host, &settings)?);
-    }
+    let evidence = gather(&subject, None, &node, args, host, &settings)?;
+    let findings = findings(&subject, &evidence, &node, args, host, &settings);
     let report = Report {
         facts: Facts::gather(&evidence, &node),
         binary: args.binary.as_ref().map(|_| ProgramFacts::of(&evidence, &evidence.programs[0])),
@@ -81,9 +81,38 @@ fn examine(args: &Doctor, host: &Host) -> Result<Status> {
     Ok(if report.findings.iter().any(Finding::is_error) { Status::Failure } else { Status::Success })
 }
 
+/// The diagnosis, with each fix tried on the shell that it would leave.
+fn findings(
+    subject: &Subject,
+    evidence: &Evidence,
+    node: &Node,
+    args: &Doctor,
+    host: &Host,
+    settings: &Settings,
+) -> Vec<Finding> {
+    let faults =
+        |subject: &Subject| Some(checks::faults(&gather(subject, Some(evidence), node, args, host, settings).ok()?));
+    let mut findings = checks::diagnose(evidence);
+    if findings.iter().any(trial::can_be_tried) {
+        // A command is not run again, so its programs are compared as their files say that they would load.
+        let before = if args.run { faults(subject) } else { Some(checks::faults(evidence)) };
+        if let Some(before) = before {
+            trial::try_fixes(&mut findings, &before, |fix| faults(&subject.after(fix, host, settings).ok()?));
+        }
+    }
+    if let Some(next) = subject.next(evidence, &findings, args, host, settings)
+        && let Ok(next) = gather(&next, Some(evidence), node, args, host, settings)
+    {
+        findings = checks::and_after_activation(findings, &next);
+    }
+    checks::with_one_activation(findings)
+}
+
 /// What the arguments name comes first, since the later parts read only what bears on it.
+/// A log and a run cannot be had twice, so they are taken from the `earlier` evidence, if there is any.
 fn gather<'a>(
     subject: &'a Subject,
+    earlier: Option<&Evidence>,
     node: &Node,
     args: &'a Doctor,
     host: &'a Host,
@@ -97,10 +126,15 @@ fn gather<'a>(
     if let Some(file) = &args.binary {
         evidence.programs.push(Program::read(&evidence, file)?);
     }
-    if let Some(file) = &args.log {
+    if let Some(earlier) = earlier {
+        (evidence.log, evidence.run) = (earlier.log.clone(), earlier.run.clone());
+        let ran = earlier.programs.iter().filter(|program| program.was_run && !program.loads_with.is_empty());
+        let programs =
+            Vec::from_iter(ran.take(PROGRAMS_IN_A_TRIAL).filter_map(|it| Program::read(&evidence, &it.file).ok()));
+        evidence.programs.extend(programs);
+    } else if let Some(file) = &args.log {
         evidence.log = Some(Log::read(file, &Messages::load(settings)?)?);
-    }
-    if args.run {
+    } else if args.run {
         let observed = run::observe(&evidence, host, &args.command, &Messages::load(settings)?, ui::relay)?;
         (evidence.run, evidence.programs, evidence.log) =
             (Some(observed.run), observed.programs, Some(observed.output));
@@ -113,6 +147,7 @@ fn gather<'a>(
     if args.stack.is_none() {
         evidence.pin = Pin::nearest(evidence.working_dir, &subject.inventory, settings).transpose();
     }
+    evidence.elsewhere = evidence.log.as_ref().map(|log| Elsewhere::gather(log, node)).unwrap_or_default();
     evidence.toolchain = Toolchain::gather(&evidence);
     evidence.python = Python::gather(&evidence);
     evidence.node = Some(NodeEvidence::gather(&evidence, node.clone()));

@@ -2,12 +2,13 @@
 
 use tempfile::TempDir;
 
-use crate::activation::Activation;
+use crate::activation::undo::transition::Transition;
+use crate::activation::{Activation, Options};
 use crate::base::env::Env;
 use crate::base::error::Result;
 use crate::base::host::Host;
 use crate::base::private;
-use crate::checks::Finding;
+use crate::checks::{Finding, Fix, Step};
 use crate::cli::Doctor;
 use crate::discover::Inventory;
 use crate::discover::select::{self, Selection};
@@ -31,12 +32,43 @@ pub struct Subject {
 impl Subject {
     pub fn new(args: &Doctor, host: &Host, settings: &Settings) -> Result<Self> {
         if let Some(name) = args.stack.as_deref() {
-            let mut subject = Self::activated(select::choose(Some(name), host, settings)?, args, host, settings)?;
+            let mut subject =
+                Self::activated(select::choose(Some(name), host, settings)?, &(&args.options).into(), host, settings)?;
             if let Request::Path(_) = Request::parse(name) {
                 subject.stack_name = subject.stack.as_ref().map(|stack| stack.root.display().to_string());
             }
             return Ok(subject);
         }
+        Ok(Self::as_it_stands(host, settings))
+    }
+
+    /// The shell as `fix` would leave it.
+    pub fn after(&self, fix: &Fix, host: &Host, settings: &Settings) -> Result<Self> {
+        let (mut host, mut activated) = (Host { env: self.env.clone(), ..host.clone() }, None);
+        for step in fix.steps() {
+            match step {
+                Step::Activate(name, options) => {
+                    let subject = Self::activated(
+                        select::choose(Some(name.as_ref()), &host, settings)?,
+                        options,
+                        &host,
+                        settings,
+                    )?;
+                    host.env = subject.env.clone();
+                    activated = Some(subject);
+                }
+                Step::Deactivate => host.env = Transition::new(&host.env)?.base,
+                Step::Set(name, value) => host.env.put(name.as_str(), value.clone()),
+                Step::Run(_) => {}
+            }
+        }
+        Ok(match activated {
+            Some(subject) => Self { env: host.env, ..subject },
+            None => Self::as_it_stands(&host, settings),
+        })
+    }
+
+    fn as_it_stands(host: &Host, settings: &Settings) -> Self {
         let inventory = Inventory::discover(host, settings);
         let (stack, default_stack) = match stack_in_use(&inventory, &host.env) {
             Some(stack) => (Some(stack), None),
@@ -51,7 +83,7 @@ impl Subject {
                 }
             }
         };
-        Ok(Self { env: host.env.clone(), stack, stack_name: None, default_stack, inventory, generated: None })
+        Self { env: host.env.clone(), stack, stack_name: None, default_stack, inventory, generated: None }
     }
 
     /// A sound shell that uses no stack is told to activate one, so the shell that this would leave is examined too.
@@ -67,17 +99,17 @@ impl Subject {
         if !is_sound || self.default_stack.is_none() {
             return None;
         }
-        Self::activated(select::choose(None, host, settings).ok()?, args, host, settings).ok()
+        Self::activated(select::choose(None, host, settings).ok()?, &(&args.options).into(), host, settings).ok()
     }
 
     pub fn is_imagined(&self) -> bool {
         self.generated.is_some()
     }
 
-    fn activated(selection: Selection, args: &Doctor, host: &Host, settings: &Settings) -> Result<Self> {
+    fn activated(selection: Selection, options: &Options, host: &Host, settings: &Settings) -> Result<Self> {
         let generated = private::first_of(private::places(host), "rocmenv-doctor-", Ok)?;
         let in_passing = Settings { support_dir: Some(generated.path().to_owned()), ..settings.clone() };
-        let env = host.env.with(&Activation::new(&selection, &(&args.options).into(), host, &in_passing)?.changes);
+        let env = host.env.with(&Activation::new(&selection, options, host, &in_passing)?.changes);
         // A stack that is named by its path was found without a look at the others.
         let inventory = Inventory::discover(&Host { env: env.clone(), ..host.clone() }, settings);
         let listed = inventory.stacks().0.into_iter().find(|stack| stack.hash == selection.stack.hash);

@@ -111,7 +111,8 @@ fn libraries(binary: &ProgramFacts) -> String {
 
 fn finding(finding: &Finding) -> String {
     let label = ui::paint(ui::STRONG, if finding.fix.is_command() { "run:" } else { "fix:" });
-    format!("{}\n  {label} {}\n", ui::headline(finding), ui::plain(&finding.fix))
+    let evidence = String::from_iter(finding.shown_evidence().iter().map(|line| format!("  - {}\n", ui::plain(line))));
+    format!("{}\n{evidence}  {label} {}\n", ui::headline(finding), ui::plain(&finding.fix))
 }
 
 /// A row with no value is left out.

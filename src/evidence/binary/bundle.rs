@@ -11,6 +11,7 @@ use super::ReadError;
 use super::archive::{self, Member};
 use super::code_object::{CodeObject, Contents};
 use super::elf::{HEADER_SIZE, Reader, open};
+use super::kpack::Pack;
 use super::span::{Span, check_fit};
 use crate::base::error::Error;
 use crate::stack::target::Target;
@@ -62,7 +63,11 @@ impl GpuCode {
             }
             None if elf.header.e_shoff == 0 => Err(stripped("its table of sections was removed")),
             None => Ok(Self::default()),
-            Some(section) if section.sh_type == SHT_NOBITS => Err(stripped("it was moved out of this file")),
+            // A file of debugging symbols keeps no code at all.
+            Some(section) if section.sh_type == SHT_NOBITS => match elf.section(".text").map_err(failed)? {
+                Some(text) if text.sh_type == SHT_NOBITS => Err(stripped("it was moved out of this file")),
+                _ => Ok(Self::from_pack(path)),
+            },
             Some(section) => {
                 whole.part(SECTION, section.sh_offset, section.sh_size).and_then(Self::from_bundles).map_err(failed)
             }
@@ -80,6 +85,14 @@ impl GpuCode {
     /// The code of each source file. A GPU needs a match in every one.
     pub fn bundles(&self) -> impl Iterator<Item = &[CodeObject]> {
         self.objects.chunk_by(|a, b| a.bundle == b.bundle)
+    }
+
+    fn from_pack(path: &Path) -> Self {
+        let object = |target| {
+            let contents = Contents::MachineCode { target: Some(target), version: 0 };
+            CodeObject { bundle: 0, id: None, offset: None, size: 0, contents }
+        };
+        Self { objects: Pack::of(path).into_iter().flat_map(|pack| pack.targets).map(object).collect() }
     }
 
     fn from_members(members: &[Member]) -> io::Result<Self> {

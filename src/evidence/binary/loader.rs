@@ -57,6 +57,8 @@ pub struct Resolution {
     pub libraries: Vec<Library>,
     /// Those that stop the program. Weak needs, and libraries with no versions at all, only draw a warning.
     pub missing_versions: Vec<MissingVersion>,
+    /// Only of ROCm's, and only once `symbols::add_missing` has looked.
+    pub missing_symbols: Vec<MissingSymbol>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -89,6 +91,14 @@ pub enum Outcome {
 pub struct MissingVersion {
     pub library: PathBuf,
     pub version: String,
+    pub needed_by: PathBuf,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct MissingSymbol {
+    /// The one that should have it.
+    pub library: PathBuf,
+    pub symbol: String,
     pub needed_by: PathBuf,
 }
 
@@ -129,7 +139,7 @@ impl Resolution {
     }
 
     pub fn would_load(&self) -> bool {
-        self.failures().next().is_none() && self.missing_versions.is_empty()
+        self.failures().next().is_none() && self.missing_versions.is_empty() && self.missing_symbols.is_empty()
     }
 }
 

@@ -4,6 +4,7 @@ mod archive;
 pub mod bundle;
 pub mod code_object;
 pub mod elf;
+pub mod kpack;
 mod ld_cache;
 mod ld_so;
 pub mod library_path;
@@ -11,6 +12,7 @@ pub mod loader;
 pub mod origin;
 mod search;
 mod span;
+pub mod symbols;
 
 use std::io;
 use std::path::Path;

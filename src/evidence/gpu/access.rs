@@ -66,7 +66,7 @@ impl Device {
 }
 
 /// Read as a file, since a static binary cannot load the name service's modules.
-fn group_name(root: &Path, id: u32) -> String {
+pub fn group_name(root: &Path, id: u32) -> String {
     let bytes = files::read(&root.join("etc/group"), GROUP_FILE_LIMIT).unwrap_or_default();
     let (text, id) = (String::from_utf8_lossy(&bytes), id.to_string());
     let line = text.lines().find(|line| line.split(':').nth(2) == Some(&id));

@@ -8,7 +8,7 @@ mod topology;
 
 use std::path::Path;
 
-pub use access::{Access, Device, Group};
+pub use access::{Access, Device, Group, group_name};
 pub use pci::PciGpu;
 pub use topology::Gpu;
 

@@ -13,7 +13,7 @@ use std::rc::Rc;
 use memchr::{memchr, memchr2, memrchr, memrchr2};
 
 use crate::base::error::{Error, Result};
-use crate::knowledge::messages::{Message, Messages};
+use crate::knowledge::messages::{About, Message, Messages};
 use paths::Paths;
 pub use paths::{Mention, Tone};
 use unpack::Unreadable;
@@ -125,7 +125,9 @@ impl Scanner<'_> {
         let Some(message) = self.messages.in_line(line) else { return };
         let subject = message.subject_in(line);
         let earlier = || self.lines.iter().filter(|earlier| Rc::ptr_eq(&earlier.message, message));
-        if earlier().count() < SUBJECT_LIMIT && earlier().all(|earlier| earlier.subject.as_deref() != subject) {
+        // A library that lacks one symbol mostly lacks many.
+        let limit = if message.about == Some(About::Symbol) { 1 } else { SUBJECT_LIMIT };
+        if earlier().count() < limit && earlier().all(|earlier| earlier.subject.as_deref() != subject) {
             let (text, subject) = (line.trim().to_owned(), subject.map(str::to_owned));
             self.lines.push(Line { number: self.number, text, message: message.clone(), subject });
         }

@@ -9,8 +9,18 @@ use aho_corasick::AhoCorasick;
 use super::{REACH, line_around};
 
 /// A path is looked at if it holds one of these.
-const MARKS: [&str; 8] = ["rocm", "ROCm", "/hip", "/hsa", "/libamd", "/libhip", "/libhsa", "/libroc"];
-const SIGNS_OF_ABSENCE: [&str; 5] = ["No such file", "not found", "does not exist", "doesn't exist", "not a full path"];
+const MARKS: [&str; 9] = ["/comgr-", "rocm", "ROCm", "/hip", "/hsa", "/libamd", "/libhip", "/libhsa", "/libroc"];
+const SIGNS_OF_ABSENCE: [&str; 9] = [
+    "does not point to",
+    "No rule to make",
+    "missing and no known rule",
+    "no such file",
+    "No such file",
+    "not found",
+    "does not exist",
+    "doesn't exist",
+    "not a full path",
+];
 const SIGNS_OF_FAILURE: [&str; 6] = ["error", "Error", "ERROR", "undefined", "annot ", "ailed"];
 /// Paths are grouped by what comes up to their mark, so that one stack's many headers crowd out no other stack.
 const GROUP_LIMIT: usize = 256;

@@ -11,7 +11,9 @@ pub use platform::Platform;
 
 use super::Evidence;
 use super::binary::bundle::first_targets;
+use super::binary::kpack::Pack;
 use super::binary::loader::{Loader, Outcome, Resolution};
+use super::binary::symbols;
 use super::gpu::tables::Tables;
 use super::pattern::{fits, matching};
 use super::stack::libraries::Library;
@@ -46,6 +48,10 @@ pub struct Package {
     pub bundled: Vec<Library>,
     /// What importing it loads, if it was built for ROCm.
     pub loads: Resolution,
+    /// What each of its other modules loads, if that fails.
+    pub broken_extensions: Vec<Resolution>,
+    /// Where its GPU code has been moved to.
+    pub pack: Option<Pack>,
     /// The HIP runtime that it would use.
     pub runtime: Option<PathBuf>,
     /// The libraries that this glibc would refuse to open, because they ask for an executable stack.
@@ -54,9 +60,11 @@ pub struct Package {
 
 impl Python {
     pub fn gather(evidence: &Evidence) -> Option<Self> {
-        let (interpreter, prefix) = environment::find(evidence)?;
+        let python = environment::find(evidence)?;
+        let (sites, prefix) = (environment::sites(evidence, &python), python.prefix);
+        let interpreter =
+            ["bin/python3", "bin/python"].map(|name| prefix.join(name)).into_iter().find(|file| file.exists());
         let interpreter = interpreter.as_deref();
-        let sites = environment::sites(evidence, interpreter, &prefix);
         let distributions = Vec::from_iter(sites.iter().flat_map(|site| environment::distributions(site)));
         let mut importer =
             Importer { evidence, interpreter, loader: Loader::under(evidence.env, evidence.working_dir) };
@@ -96,17 +104,27 @@ impl Package {
 
         // What is compiled against another framework gets its libraries from that one's import.
         let standalone = if framework.with.is_none() { library.as_deref() } else { None };
-        let mut loads = standalone.map(|file| importer.open(file)).unwrap_or_default();
-        // AMD's wheels open the libraries of the ROCm wheels by themselves, before anything asks the loader.
-        let is_preloaded = |name: &str| !matching(site, &format!("_rocm_sdk_*/lib/{name}")).is_empty();
-        loads.libraries.retain(|library| library.outcome != Outcome::Missing || !is_preloaded(&library.name));
+        let loads = standalone.map(|file| importer.import(file, site)).unwrap_or_default();
+        let mut broken_extensions = Vec::new();
+        if standalone.is_some() && loads.would_load() {
+            let files = framework.extensions.iter().flat_map(|pattern| matching(site, pattern));
+            let modules = files.filter(|file| file.extension().is_some_and(|end| end == "so"));
+            broken_extensions.extend(modules.map(|file| importer.import(&file, site)).filter(|it| !it.would_load()));
+        }
+        let pack = library.as_deref().and_then(Pack::of);
         let linked = loads.libraries.iter().find(|library| library.file_name().starts_with("libamdhip64"));
         let bundled = || framework.bundles.iter().flat_map(|pattern| matching(site, pattern)).next();
         Some(Self {
             runtime: linked.and_then(|library| library.path()).map(Path::to_owned).or_else(bundled),
             bundled: importer.bundled(&loads, standalone),
             refused: importer.loader.refused_for_their_stack(&loads),
-            targets: library.as_deref().and_then(first_targets).unwrap_or_default(),
+            targets: library
+                .as_deref()
+                .and_then(first_targets)
+                .or_else(|| Some(pack.clone()?.targets))
+                .unwrap_or_default(),
+            pack,
+            broken_extensions,
             framework,
             distributions,
             platform,
@@ -143,6 +161,15 @@ impl Importer<'_> {
             bundled.extend(library.filter(|library| bundled.iter().all(|other| other.name != library.name)));
         }
         bundled
+    }
+
+    fn import(&mut self, module: &Path, site: &Path) -> Resolution {
+        let mut loads = self.open(module);
+        symbols::add_missing(module, &mut loads);
+        // AMD's wheels open the libraries of the ROCm wheels by themselves, before anything asks the loader.
+        let is_preloaded = |name: &str| !matching(site, &format!("_rocm_sdk_*/lib/{name}")).is_empty();
+        loads.libraries.retain(|library| library.outcome != Outcome::Missing || !is_preloaded(&library.name));
+        loads
     }
 
     fn open(&mut self, library: &Path) -> Resolution {

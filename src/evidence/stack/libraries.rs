@@ -9,6 +9,7 @@ use super::versions;
 use crate::base::env::Env;
 use crate::base::files;
 use crate::evidence::binary::bundle;
+use crate::evidence::binary::kpack::{self, Pack};
 use crate::evidence::gpu::tables::{LibraryLayout, Needed};
 use crate::evidence::pattern::matching;
 use crate::stack::target::Target;
@@ -49,9 +50,9 @@ impl Library {
     }
 
     /// Any other library with GPU code in it. Only its first bundle is read, which may be for fewer GPUs than the rest.
-    pub fn unlisted(path: &Path) -> Option<Self> {
+    pub fn unlisted(path: &Path, env: &Env) -> Option<Self> {
         Some(Self {
-            kernels: Some(embedded(path)?),
+            kernels: Some(embedded(path).or_else(|| packed(path, env))?),
             name: path.file_name()?.to_string_lossy().into_owned(),
             version: versions::of_library(path),
             path: path.to_owned(),
@@ -97,10 +98,21 @@ fn kernels(library: &Path, layout: &LibraryLayout, env: &Env) -> Option<Kernels>
     let real = library.canonicalize().ok()?;
     let patterns = || layout.kernels.iter().map(String::as_str);
     let in_folder = first_match(library.parent()?, patterns()).or_else(|| first_match(real.parent()?, patterns()));
-    if in_folder.is_some() || !layout.embedded {
-        return in_folder;
+    // Where the library's own code was split off, a GPU needs both that and the folder's.
+    let has_fewer = |pack: &Kernels| {
+        in_folder.as_ref().is_none_or(|folder| !folder.targets.iter().all(|gpu| pack.targets.contains(gpu)))
+    };
+    match packed(library, env).filter(has_fewer) {
+        None if in_folder.is_none() && layout.embedded => embedded(library),
+        pack => pack.or(in_folder),
     }
-    embedded(library)
+}
+
+fn packed(library: &Path, env: &Env) -> Option<Kernels> {
+    if kpack::VARIABLES.iter().any(|name| env.path(name).is_some()) {
+        return None;
+    }
+    Pack::of(library).map(|pack| Kernels { targets: in_order(pack.targets), path: pack.path, variable: None })
 }
 
 fn embedded(library: &Path) -> Option<Kernels> {

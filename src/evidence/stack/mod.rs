@@ -75,7 +75,9 @@ fn loaded(evidence: &Evidence, layouts: &[LibraryLayout]) -> Vec<Loaded> {
             let Some(path) = needed.path().filter(|path| all.iter().all(|seen| seen.library.path != *path)) else {
                 continue;
             };
-            if let Some(library) = Library::at(path, layouts, evidence.env).or_else(|| Library::unlisted(path)) {
+            if let Some(library) =
+                Library::at(path, layouts, evidence.env).or_else(|| Library::unlisted(path, evidence.env))
+            {
                 let is_linked = needed.needed_by.iter().any(|file| file.canonicalize().ok() == real);
                 all.push(Loaded { library, is_linked });
             }

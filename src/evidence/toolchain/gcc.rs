@@ -12,12 +12,15 @@ const CONFIG_LIMIT: u64 = 64 << 10;
 
 pub struct HostGcc {
     pub choice: Choice,
+    /// That of hipRTC, which reads neither clang's `.cfg` files nor its variables.
+    pub at_run_time: Choice,
     /// The system's newest GCC that has C++ headers.
     pub newest_complete: Option<Installation>,
     /// That of the `g++` on PATH, which a module may have put there.
     pub on_path: Option<Installation>,
 }
 
+#[derive(Clone)]
 pub enum Choice {
     Complete(Installation),
     /// With the package that has them on this system.
@@ -38,29 +41,31 @@ impl HostGcc {
         let clang = stack.place(Component::Clang)?;
         let flags = [configured_flags(&clang.dir), flags_in(env)].concat();
         let needs_none =
-            |flag: &String| flag == "-stdlib=libc++" || flag.starts_with("--sysroot") || flag.contains("<CFGDIR>");
+            |flag: &String| flag == "-stdlib=libc++" || flag == "-nostdinc++" || flag.starts_with("--sysroot");
         // Conda's and Nix's clang bring a C++ library of their own.
         if matches!(stack.origin, Origin::Conda | Origin::Nix) || flags.iter().any(needs_none) {
             return None;
         }
-        let pin = Pin::among(&flags);
-        let picked = match &pin {
-            Some(Pin::InstallDir(dir)) => Installation::at(dir.clone()),
-            Some(Pin::Toolchain(prefix)) => Installation::under(prefix).pop(),
-            None => search_prefixes(&clang.prefix).find_map(|prefix| Installation::under(&prefix).pop()),
-        };
-        let choice = match (picked, pin) {
-            (Some(gcc), _) if gcc.has_cxx_headers() => Choice::Complete(gcc),
-            (Some(gcc), _) => {
-                let package = package(gcc.version.numbers()[0]);
-                Choice::NoHeaders(gcc, package)
+        let unaided =
+            search_prefixes(&clang.prefix, stack.clang_major()).find_map(|prefix| Installation::under(&prefix).pop());
+        let at_run_time = unaided.map_or(Choice::NoneFound, Choice::of);
+        let choice = match Pin::among(&flags) {
+            Some(Pin::InstallDir(dir)) => Installation::at(dir.clone()).map_or(Choice::NoneAt(dir), Choice::of),
+            Some(Pin::Toolchain(prefix)) => {
+                Installation::under(&prefix).pop().map_or(Choice::NoneAt(prefix), Choice::of)
             }
-            (None, Some(Pin::InstallDir(path) | Pin::Toolchain(path))) => Choice::NoneAt(path),
-            (None, None) => Choice::NoneFound,
+            None => at_run_time.clone(),
         };
         let newest_complete = Installation::under(Path::new(SYSTEM)).into_iter().rfind(Installation::has_cxx_headers);
         let on_path = Gcc::find(Path::new("g++"), stack, env).ok().and_then(|gcc| Installation::at(gcc.install_dir));
-        Some(Self { choice, newest_complete, on_path })
+        Some(Self { choice, at_run_time, newest_complete, on_path })
+    }
+}
+
+impl Choice {
+    fn of(gcc: Installation) -> Self {
+        let package = package(gcc.version.numbers()[0]);
+        if gcc.has_cxx_headers() { Self::Complete(gcc) } else { Self::NoHeaders(gcc, package) }
     }
 }
 
@@ -85,18 +90,20 @@ fn configured_flags(clang_dir: &Path) -> Vec<String> {
     let mut flags = Vec::new();
     for file in files::children(clang_dir).iter().filter(|file| file.extension().is_some_and(|end| end == "cfg")) {
         let text = files::read_text(file, CONFIG_LIMIT).unwrap_or_default();
-        flags.extend(text.split_whitespace().map(str::to_owned));
+        let words = text.lines().filter(|line| !line.trim_start().starts_with('#')).flat_map(str::split_whitespace);
+        flags.extend(words.map(|word| word.replace(['"', '\''], "").replace("<CFGDIR>", &clang_dir.to_string_lossy())));
     }
     flags
 }
 
-/// clang takes the highest version in the first of these that has any.
-fn search_prefixes(clang_prefix: &Path) -> impl Iterator<Item = PathBuf> {
-    let toolsets = files::names(Path::new("/opt/rh")).into_iter().filter_map(|name| {
-        let number: u32 = name.to_str()?.split_once("toolset-")?.1.parse().ok()?;
-        Some((number, Path::new("/opt/rh").join(name).join("root/usr")))
-    });
-    [Some(clang_prefix.to_owned()), toolsets.max().map(|(_, prefix)| prefix), Some(SYSTEM.into())].into_iter().flatten()
+/// clang takes the highest version in the first of these that has any. It knows Red Hat's toolsets by a fixed list.
+fn search_prefixes(clang_prefix: &Path, major: Option<u32>) -> impl Iterator<Item = PathBuf> {
+    let newest = if major.is_some_and(|major| major >= 22) { 13 } else { 12 };
+    let toolsets = (2..=newest)
+        .rev()
+        .flat_map(|number| ["gcc-", "dev"].map(|name| format!("/opt/rh/{name}toolset-{number}/root/usr")));
+    let toolsets = if Path::new("/opt/rh").exists() { Vec::from_iter(toolsets.map(PathBuf::from)) } else { Vec::new() };
+    [clang_prefix.to_owned()].into_iter().chain(toolsets).chain([SYSTEM.into()])
 }
 
 fn package(major: u32) -> String {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::PLAIN_PROGRAM;
 use crate::base::files;
 use crate::evidence::binary::loader::{Library, Loader, Resolution};
+use crate::evidence::binary::symbols;
 use crate::stack::{Component, Contents, HSA_SONAME, Stack, is_optional_program};
 
 const RUNTIMES: [Component; 3] = [Component::HipRuntime, Component::Hsa, Component::Comgr];
@@ -28,8 +29,13 @@ impl Libraries {
         let core = core.filter_map(|component| Some(stack.place(component)?.path.clone()));
         let helpers =
             stack.place(Component::Clang).into_iter().flat_map(|clang| HELPERS.map(|name| clang.dir.join(name)));
+        let resolve = |file: PathBuf| {
+            let mut loads = loader.resolve(&file).ok()?;
+            symbols::add_missing(&file, &mut loads);
+            Some(loads)
+        };
         Self {
-            core: core.chain(helpers).filter_map(|file| loader.resolve(&file).ok()).collect(),
+            core: core.chain(helpers).filter_map(resolve).collect(),
             tools: tools(stack).iter().filter_map(|file| loader.resolve(file).ok()).collect(),
             runtimes: RUNTIMES.into_iter().filter_map(|part| Some((part, runtime(stack, part, loader)?))).collect(),
         }

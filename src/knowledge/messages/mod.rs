@@ -55,6 +55,9 @@ pub struct Message {
     /// It is what a program says on a node with no GPU.
     #[serde(default)]
     pub no_gpu: bool,
+    /// It comes of the process's account, devices or limits, which need not be this shell's.
+    #[serde(default)]
+    pub elsewhere: bool,
     #[serde(default)]
     #[cfg_attr(not(test), expect(dead_code, reason = "a test proves each entry by its examples"))]
     examples: Vec<String>,
@@ -72,6 +75,7 @@ pub enum About {
     Package,
     Program,
     Target,
+    Symbol,
 }
 
 pub struct Messages {
@@ -141,6 +145,10 @@ impl Message {
             About::Header => line.rsplit_once("error: ")?.1.split(['\'', ':', ' ']).find(|word| !word.is_empty()),
             About::Package => Some(words(after).find(|word| !word.is_empty())?.trim_end_matches(".cmake")),
             About::Program => words(&line[start..]).find(|word| !word.is_empty()),
+            About::Symbol => {
+                let rest = ["symbol: ", "reference to `"].iter().find_map(|lead| line.split_once(lead))?.1;
+                rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next()
+            }
             About::Target => words(line).find(|word| word.parse::<Target>().is_ok()),
         }
     }

@@ -2,15 +2,21 @@
 
 mod binaries;
 mod builds;
+mod elsewhere;
 mod faults;
+mod frameworks;
 mod healthy;
 mod kinds;
 mod loader;
 mod logs;
 pub mod nodes;
+mod packs;
 mod python;
 mod reports;
 mod runs;
+mod sources;
+mod symbols;
+mod trials;
 
 use serde_json::Value;
 
@@ -23,6 +29,8 @@ int main() { int version; return hipRuntimeGetVersion(&version); }
 const COMPILE: &str = "hipcc --offload-arch=gfx90a -O0 -c hello.hip";
 /// `use STACK [OPTION]...` activates, and `$OPT` and `$CONDA` are the lab's stacks.
 const PRELUDE: &str = r#"use() { eval "$(rocmenv activate --arch gfx90a "$@" 2>/dev/null)"; }"#;
+/// `library FILE CODE LINKER_ARGUMENT...` builds a library that is named as its file.
+const LIBRARY: &str = r#"library() { mkdir -p "${1%/*}"; rm -f "$1"; gcc -w -shared -fPIC -xc - -xnone -o "$1" -Wl,--no-as-needed,-soname,"${1##*/}" "${@:3}" <<<"$2"; }"#;
 const CONDA: &str = "conda-6.3.3";
 const NOBODY: u32 = 4321;
 
@@ -110,6 +118,14 @@ impl Machine {
         Diagnosis { run: run.exits(has_error.into()), findings }
     }
 
+    /// Runs `script`, which may call `library`.
+    #[track_caller]
+    pub fn build(self, script: &str) -> Self {
+        lab::tool("gcc");
+        self.run(&format!("{LIBRARY}\n{script}")).ok();
+        self
+    }
+
     /// The only finding after `setup` is `expected`, and its fix leaves none. Returns the script that ends in the fix.
     #[track_caller]
     pub fn cures(&self, setup: &str, arguments: &str, expected: &str, evidence: &[&str]) -> String {
@@ -162,6 +178,12 @@ impl Diagnosis {
                 self.run
             );
         }
+        self
+    }
+
+    #[track_caller]
+    pub fn by_rule(self, rule: &str) -> Self {
+        assert_eq!(self.findings[0]["rule"], rule, "{}", self.run);
         self
     }
 

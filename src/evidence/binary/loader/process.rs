@@ -129,7 +129,7 @@ impl<'a> Process<'a> {
                 }
             }
         }
-        Resolution { libraries: self.libraries, missing_versions }
+        Resolution { libraries: self.libraries, missing_versions, missing_symbols: Vec::new() }
     }
 
     fn load_needs(&mut self) {

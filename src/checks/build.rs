@@ -60,7 +60,8 @@ fn stand_in<'e>(evidence: &'e Evidence, name: &str, path: &'e Path) -> &'e Path 
     shared.and_then(|stack| stack.place(Component::Hipcc)).map_or(path, |hipcc| &hipcc.path)
 }
 
-fn other_stacks(evidence: &Evidence, folder: &BuildFolder) -> Option<Finding> {
+/// A finding if the folder is configured with another ROCm than the shell's, or with several.
+pub fn other_stacks(evidence: &Evidence, folder: &BuildFolder) -> Option<Finding> {
     let (found, dir) = (stacks_in(evidence, folder), folder.dir.display());
     let named = listed(found.iter().map(|(home, entry)| format!("{home} ({entry})")));
     let (rule, message) = match (&found[..], evidence.stack) {

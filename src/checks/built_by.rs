@@ -61,7 +61,7 @@ fn older_runtime(evidence: &Evidence, program: &Program) -> Option<Finding> {
     let builders = stacks_with(evidence, clang);
     let is_a_builder = |stack: &&Stack| builders.iter().any(|one| one.id == stack.id);
     let fix = match program::satisfying(evidence, program).into_iter().find(is_a_builder) {
-        Some(stack) => evidence.activate_with(stack, &evidence.running_options(), &[]),
+        Some(stack) => evidence.activate_with(stack, &evidence.options_to_run(&program.file), &[]),
         None => format!("build it again with {}, or run it with the release that built it", title(loaded)).into(),
     };
     Some(Finding::warning(Rule::OlderRuntime, message, fix))

@@ -123,7 +123,7 @@ fn own_variables<'g>(evidence: &Evidence, gpus: impl IntoIterator<Item = &'g Gpu
     if evidence.stack.is_some_and(|stack| stack.version.numbers() < &[6, 3][..]) {
         return Vec::new();
     }
-    gpus.into_iter().map(|gpu| format!("{}_{}", masks::OVERRIDE, gpu.node)).collect()
+    gpus.into_iter().filter_map(|gpu| Some(format!("{}_{}", masks::OVERRIDE, gpu.runtime_node?))).collect()
 }
 
 pub const HIPCC_TARGETS: &str = "HCC_AMDGPU_TARGET";

@@ -18,7 +18,12 @@ fn other_than_pinned(evidence: &Evidence, pin: &Pin) -> Option<Finding> {
     Some(match &pin.stack {
         Ok(stack) => {
             let message = format!("{asks}, but the shell uses {}", title(evidence.stack?));
-            Finding::warning(Rule::Pin, message, choice::switch_to(evidence, stack))
+            let fix = if pin.options.is_empty() {
+                choice::switch_to(evidence, stack)
+            } else {
+                evidence.activate_with(stack, &pin.options, &[])
+            };
+            Finding::warning(Rule::Pin, message, fix)
         }
         Err(error) => {
             let fix = format!("install it, or change the file; {}", error.hint.as_deref().unwrap_or_default());

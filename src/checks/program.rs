@@ -31,7 +31,7 @@ pub fn check(evidence: &Evidence, program: &Program) -> Vec<Finding> {
 
 /// The fix that gives `program` the library `name`.
 pub fn supply(evidence: &Evidence, program: &Program, name: &str) -> Fix {
-    let options = evidence.running_options();
+    let options = evidence.options_to_run(&program.file);
     if let Some(stack) = satisfying(evidence, program).first() {
         return evidence.activate_with(stack, &options, &[]);
     }
@@ -162,7 +162,7 @@ fn mixed(evidence: &Evidence, program: &Program) -> Option<Finding> {
         (Some(entries), _) if entries.iter().all(|(_, entry)| !evidence.is_own(Path::new(entry))) => {
             evidence.remove(&entries)
         }
-        (_, Some(stack)) => evidence.activate_with(stack, &evidence.running_options(), &[]),
+        (_, Some(stack)) => evidence.activate_with(stack, &evidence.options_to_run(&program.file), &[]),
         _ if strays.iter().all(|library| matches!(library.place(), Some((_, Source::Rpath { .. })))) => format!(
             "an RPATH outranks every variable: uninstall the copies of {} that it leads to if nothing else needs them, \
              or build it, and the libraries that it needs, again with one stack active",

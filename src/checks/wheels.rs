@@ -6,6 +6,7 @@ use super::fix::Entry;
 use super::{Evidence, Finding, Fix, Rule, Stack, listed};
 use crate::activation::catalogue::{self, Content};
 use crate::activation::wheels::NO_LIBRARY_PATH;
+use crate::evidence::LIBRARY_PATH;
 use crate::evidence::toolchain::Bundle;
 use crate::knowledge::names::is_in_wheel;
 use crate::stack::Component;
@@ -40,6 +41,7 @@ pub fn without(evidence: &Evidence, unwanted: &[Entry]) -> Fix {
 
 fn apart_from_wheels(evidence: &Evidence, stack: &Stack, unwanted: &[Entry]) -> Fix {
     let mut options = evidence.running_options();
+    options.profiles.retain(|profile| profile != LIBRARY_PATH);
     options.profiles.push(NO_LIBRARY_PATH.to_owned());
     evidence.activate_with(stack, &options, unwanted)
 }

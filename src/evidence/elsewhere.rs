@@ -15,8 +15,8 @@ const FILE_LIMIT: u64 = 16 << 20;
 #[derive(Clone, Debug, Default)]
 pub struct Elsewhere {
     /// The name under which the system's journal holds the log.
-pub in_journal_as: Option<String>,
-/// The service of that name.
+    pub in_journal_as: Option<String>,
+    /// The service of that name.
     pub service: Option<Service>,
     /// The first GPU device that not everyone may open, and its group.
     pub closed_device: Option<(PathBuf, String)>,
@@ -42,7 +42,8 @@ impl Elsewhere {
         let name = log.lines.iter().find_map(|line| journal_name(&line.text));
         let cgroups = text(Path::new(SLURM_CGROUPS)).to_lowercase();
         Self {
-            in_journal_as: name.map(str::to_owned), service: name.and_then(|name| Service::read(name, owners)),
+            in_journal_as: name.map(str::to_owned),
+            service: name.and_then(|name| Service::read(name, owners)),
             closed_device: closed.map(|(path, file)| (path.clone(), gpu::group_name(Path::new("/"), file.gid()))),
             confining_tasks: settings(&cgroups)
                 .any(|it| it == ("constraindevices", "yes"))

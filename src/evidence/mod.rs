@@ -23,11 +23,12 @@ pub use machine::{Machine, ThisMachine, stack_in_use};
 
 use crate::activation::Options;
 use crate::activation::undo::State;
-use crate::activation::wheels::NO_LIBRARY_PATH;
+use crate::activation::wheels::{self, NO_LIBRARY_PATH};
 use crate::base::env::Env;
 use crate::base::error::Result;
 use crate::base::host::Host;
 use crate::discover::Inventory;
+use crate::knowledge::names::is_in_wheel;
 use crate::settings::Settings;
 use crate::shell::Shell;
 use crate::shell::detect::calling_shell;
@@ -43,6 +44,9 @@ use python::Python;
 use run::Run;
 use stack::StackEvidence;
 use toolchain::Toolchain;
+
+/// The profile that puts the stack on LD_LIBRARY_PATH although a wheel bundles ROCm.
+pub const LIBRARY_PATH: &str = "ld-library-path";
 
 /// All that the checks may know. A part that was not gathered is empty, and gives no finding.
 pub struct Evidence<'a> {
@@ -165,10 +169,12 @@ impl<'a> Evidence<'a> {
         folders.map(|dir| dir.join(name)).find(|file| self.machine.exists(file))
     }
 
-    /// The targets that the site, or `--arch`, names for the environment's stack.
+    /// The targets that `--arch`, the pin or the site names for the environment's stack.
     pub fn site_targets(&self) -> &[Target] {
+        let pinned = if let Some(Ok(pin)) = &self.pin { &pin.options.arch[..] } else { &[] };
         match self.stack {
             _ if !self.arch.is_empty() => self.arch,
+            _ if !pinned.is_empty() => pinned,
             Some(stack) => self.settings.arch_for(stack),
             None => self.settings.arch.as_deref().unwrap_or_default(),
         }
@@ -201,6 +207,20 @@ impl<'a> Evidence<'a> {
     /// The options of the present activation. A new one that left them out would undo them.
     pub fn options(&self) -> Options {
         State::of(self.env).active().map(|undo| undo.options).unwrap_or_default()
+    }
+
+    /// The options under which `program` gets the stack's libraries, even beside a wheel that bundles others.
+    pub fn options_to_run(&self, program: &Path) -> Options {
+        let mut options = self.running_options();
+        let is_python = is_in_wheel(program)
+            || program.file_name().is_some_and(|name| name.to_string_lossy().starts_with("python"));
+        if !is_python
+            && !options.profiles.iter().any(|name| name == LIBRARY_PATH)
+            && wheels::bundled_runtime(self.env).is_some()
+        {
+            options.profiles.push(LIBRARY_PATH.to_owned());
+        }
+        options
     }
 
     /// The present options, less the one that keeps the stack's libraries from a program that exists already.

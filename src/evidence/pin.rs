@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::activation::Options;
 use crate::base::error::{Error, Result};
 use crate::discover::{Inventory, select};
 use crate::settings::{Settings, pin};
@@ -12,6 +13,7 @@ use crate::stack::request::Request;
 pub struct Pin {
     pub file: PathBuf,
     pub request: Request,
+    pub options: Options,
     /// The one that `activate` would choose.
     pub stack: std::result::Result<Stack, Error>,
     /// The roots of all that fit.
@@ -20,12 +22,15 @@ pub struct Pin {
 
 impl Pin {
     pub fn nearest(working_dir: &Path, inventory: &Inventory, settings: &Settings) -> Result<Option<Self>> {
-        let Some(pin::Pin { request, file, .. }) = pin::nearest(working_dir, &mut Vec::new())? else { return Ok(None) };
+        let Some(pin::Pin { request, file, options }) = pin::nearest(working_dir, &mut Vec::new())? else {
+            return Ok(None);
+        };
         Ok(Some(Self {
             file,
             stack: select::find(&request, inventory, settings),
             fitting: select::fitting(&request, inventory, settings),
             request,
+            options,
         }))
     }
 }

@@ -111,7 +111,7 @@ pub fn rocm_libraries(resolution: &Resolution) -> impl Iterator<Item = &Library>
 /// Each activation starts from only as much of the environment as can steer these libraries, or time would grow
 /// with stacks times entries.
 fn under_each_stack(evidence: &Evidence, file: &Path) -> BTreeMap<String, Resolution> {
-    let options = evidence.running_options();
+    let options = evidence.options_to_run(file);
     let Ok(Transition { base, .. }) = Transition::new(evidence.env) else { return BTreeMap::new() };
     let library_path = LibraryPath::new(base.get("LD_LIBRARY_PATH"), evidence.working_dir);
     let is_a_list = |name: &OsStr| {

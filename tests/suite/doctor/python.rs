@@ -72,3 +72,15 @@ fn an_executable_stack_is_refused_by_a_recent_glibc() {
         .only("error python", &["libamdhip64.so", "executable stack"])
         .advises("patchelf");
 }
+
+#[test]
+fn a_program_that_is_not_the_wheels_gets_the_stacks_libraries_back() {
+    let machine = with_bundling_torch().build(
+        "library opt/rocm-6.2.4/lib/libamdhip64.so ''
+        gcc -xc - -xnone -o app -Wl,--no-as-needed opt/rocm-6.2.4/lib/libamdhip64.so <<<'int main() {}'",
+    );
+    let setup = format!("{ENTER}; use 6.2");
+    let fix = machine.doctor(&setup, "--binary app").command();
+    assert!(fix.contains("--profile ld-library-path"), "{fix}");
+    machine.run(&format!("{setup}; {fix}; LD_TRACE_LOADED_OBJECTS=1 ./app")).ok().prints("rocm-6.2.4/lib/libamdhip64");
+}

@@ -1,11 +1,12 @@
 //! `bitcode`: clang would find no device bitcode, none for the wanted GPU, or some that it cannot read.
 
 use super::{
-    Evidence, Finding, Fix, Rule, Severity, Stack, Target, choice, cmake, gpus, listed, stacks, title, titles,
+    Component, Evidence, Finding, Fix, Layout, Origin, Rule, Severity, Stack, Target, choice, cmake, gpus, listed,
+    stacks, title, titles,
 };
 use crate::activation::catalogue::CLANG_FLAGS;
 use crate::evidence::toolchain::bitcode::{NamedFolder, variables};
-use crate::stack::{Component, Layout, Origin, Place};
+use crate::stack::Place;
 
 pub fn check(evidence: &Evidence) -> Vec<Finding> {
     let mut findings =

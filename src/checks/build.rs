@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use super::home::{Home, homes};
 use super::{
-    Evidence, Finding, Fix, Rule, Severity, Target, bitcode, gpus, hardening, listed, title, unfinished, wanted,
+    Component, Evidence, Finding, Fix, Layout, Rule, Severity, Target, bitcode, gpus, hardening, listed, title,
+    unfinished, wanted,
 };
 use crate::base::flags;
 use crate::evidence::build::{BuildFolder, COMMANDS};
 use crate::knowledge::messages::About;
-use crate::stack::{Component, Layout};
 
 /// The entries in which projects name their GPUs.
 const TARGET_LISTS: [&str; 3] = ["CMAKE_HIP_ARCHITECTURES", "GPU_TARGETS", "AMDGPU_TARGETS"];

@@ -1,9 +1,7 @@
 //! Which stack, and which targets, a fix may offer. Every fix asks here, so that none undoes another.
 
-use super::{Evidence, Fix, Stack, Target, gpus};
+use super::{Component, Evidence, Fix, Stack, Target, Version, gpus};
 use crate::activation::Options;
-use crate::stack::Component;
-use crate::stack::version::Version;
 
 /// A stack that has no bitcode builds nothing, and may still run programs.
 fn can_build_all(evidence: &Evidence, stack: &Stack, targets: &[Target]) -> bool {

@@ -1,9 +1,8 @@
 //! `cmake`: CMake would not find the stack, or would refuse its compiler.
 
 use super::fix::Step;
-use super::{Evidence, Finding, Rule, Stack, title};
+use super::{Evidence, Finding, Layout, Rule, Stack, title};
 use crate::discover::ROOT_VARIABLES;
-use crate::stack::Layout;
 
 pub fn check(evidence: &Evidence) -> Vec<Finding> {
     let mut findings = Vec::new();

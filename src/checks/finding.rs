@@ -50,8 +50,7 @@ pub struct Worded {
 }
 
 impl Finding {
-    pub fn new(rule: impl Into<Rule>, severity: Severity, message: impl Into<String>, fix: impl Into<Fix>) -> Self {
-        let rule = rule.into();
+    pub fn new(rule: Rule, severity: Severity, message: impl Into<String>, fix: impl Into<Fix>) -> Self {
         Self {
             rule,
             kind: rule.kind(),
@@ -63,16 +62,16 @@ impl Finding {
         }
     }
 
-    pub fn error(rule: impl Into<Rule>, message: impl Into<String>, fix: impl Into<Fix>) -> Self {
+    pub fn error(rule: Rule, message: impl Into<String>, fix: impl Into<Fix>) -> Self {
         Self::new(rule, Severity::Error, message, fix)
     }
 
-    pub fn warning(rule: impl Into<Rule>, message: impl Into<String>, fix: impl Into<Fix>) -> Self {
+    pub fn warning(rule: Rule, message: impl Into<String>, fix: impl Into<Fix>) -> Self {
         Self::new(rule, Severity::Warning, message, fix)
     }
 
     /// The error's hint is the fix.
-    pub fn of_error(rule: impl Into<Rule>, error: Error) -> Self {
+    pub fn of_error(rule: Rule, error: Error) -> Self {
         Self::error(rule, error.message, error.hint.unwrap_or_default())
     }
 

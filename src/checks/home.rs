@@ -3,10 +3,9 @@
 use std::fmt;
 use std::path::Path;
 
-use super::{Evidence, Stack, Subject, title};
+use super::{Component, Evidence, Stack, Subject, Version, title};
 use crate::knowledge::names::{self, is_in_wheel, is_rocm_library, stem};
-use crate::stack::version::Version;
-use crate::stack::{Component, Contents};
+use crate::stack::Contents;
 
 /// What lies directly in a stack's root.
 const FOLDERS: [&str; 9] = ["bin", "lib", "lib64", "libexec", "include", "llvm", "share", "amdgcn", "hip"];

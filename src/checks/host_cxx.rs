@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use super::{Evidence, Finding, Fix, Rule, Stack};
+use super::{Evidence, Finding, Fix, Origin, Rule, Stack};
 use crate::activation::Options;
 use crate::activation::catalogue::CLANG_FLAGS;
 use crate::activation::gcc::Installation;
 use crate::activation::undo::transition::Transition;
 use crate::evidence::toolchain::gcc::{Choice, Pin};
-use crate::stack::Origin;
 
 pub fn check(evidence: &Evidence) -> Vec<Finding> {
     let Some(stack) = evidence.stack else { return Vec::new() };

@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::fix::entry_behind;
-use super::{Evidence, Finding, Fix, Rule, Severity, Stack, Subject, choice, listed, stacks, symbols, title};
+use super::{
+    Component, Evidence, Finding, Fix, Layout, Rule, Severity, Stack, Subject, choice, listed, stacks, symbols, title,
+};
 use crate::evidence::binary::loader::{Library, MissingVersion, Outcome, Resolution, Source};
 use crate::evidence::toolchain::libraries::Libraries;
 use crate::knowledge::names::{is_rocm_library, stem};
-use crate::stack::{Component, Contents, Layout};
+use crate::stack::Contents;
 
 pub fn check(evidence: &Evidence) -> Vec<Finding> {
     let Some(stack) = evidence.stack else { return Vec::new() };

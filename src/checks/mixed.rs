@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::fix::{Entry, entry_behind};
-use super::{Evidence, Finding, Fix, Rule, Severity, Stack, Subject, cmake, listed, title, variables};
+use super::{
+    Component, Evidence, Finding, Fix, Layout, Rule, Severity, Stack, Subject, cmake, listed, title, variables,
+};
 use crate::activation::catalogue::{self, Content};
 use crate::base::env::join;
 use crate::base::flags;
 use crate::evidence::binary::loader::Library;
 use crate::settings::profile::Group;
-use crate::stack::{Component, Layout, SYSTEM};
+use crate::stack::SYSTEM;
 
 /// One way in which a file from elsewhere gets in.
 struct Intrusion {

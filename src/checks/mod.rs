@@ -52,8 +52,9 @@ use crate::base::text::listed;
 use crate::evidence::Evidence;
 use crate::evidence::program::Program;
 pub use crate::knowledge::{Kind, Rule, Severity};
-use crate::stack::Stack;
 use crate::stack::target::Target;
+use crate::stack::version::Version;
+use crate::stack::{Component, Layout, Origin, Stack};
 
 const OF_THE_ENVIRONMENT: &[fn(&Evidence) -> Vec<Finding>] = &[
     variables::check,

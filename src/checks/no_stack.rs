@@ -2,11 +2,10 @@
 
 use std::path::Path;
 
-use super::{Evidence, Finding, Rule, Stack, choice, title, titles};
+use super::{Component, Evidence, Finding, Layout, Origin, Rule, Stack, choice, title, titles};
 use crate::activation::undo::State;
 use crate::evidence::binary::loader::Outcome;
 use crate::knowledge::names::is_in_wheel;
-use crate::stack::{Component, Layout, Origin};
 
 /// Where tools look when no variable says otherwise.
 const DEFAULT_ROOT: &str = "/opt/rocm";

@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::{Evidence, Finding, Rule, Severity, listed};
+use super::{Component, Evidence, Finding, Rule, Severity, listed};
 use crate::activation::opencl::Icd;
 use crate::evidence::toolchain::opencl::{FILENAMES, Platform, VENDORS};
-use crate::stack::Component;
 
 pub fn check(evidence: &Evidence) -> Vec<Finding> {
     let vendors = evidence.env.path(VENDORS);

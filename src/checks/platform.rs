@@ -1,8 +1,6 @@
 //! `platform`: hipcc would build for NVIDIA, or for a platform that it does not know.
 
-use super::{Evidence, Finding, Rule, Severity};
-use crate::stack::version::Version;
-use crate::stack::{Component, Layout};
+use super::{Component, Evidence, Finding, Layout, Rule, Severity, Version};
 
 pub fn check(evidence: &Evidence) -> Vec<Finding> {
     let is_old = evidence.stack.is_some_and(|stack| !stack.version.is_at_least(&Version::release(&[4, 1])));

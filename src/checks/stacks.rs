@@ -2,10 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Evidence, Stack, Target, listed};
+use super::{Component, Evidence, Stack, Target, Version, listed};
 use crate::evidence::binary::origin::Clang;
-use crate::stack::Component;
-use crate::stack::version::Version;
 
 impl Evidence<'_> {
     /// Each stack that has the library `name`, with the file; the environment's own first.

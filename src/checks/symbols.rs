@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::fix::entry_behind;
 use super::home::Home;
-use super::{Evidence, Finding, Kind, Rule, Severity, Stack, Subject, choice, stacks, title};
+use super::{Evidence, Finding, Kind, Layout, Rule, Severity, Stack, Subject, choice, stacks, title};
 use crate::evidence::binary::loader::{Library, Resolution};
 use crate::evidence::log::Line;
 use crate::knowledge::names::{is_rocm_library, library_of, stem};
-use crate::stack::Layout;
 
 /// One finding for each library that lacks some.
 pub fn missing(evidence: &Evidence, loads: &Resolution, severity: Severity) -> Vec<Finding> {

@@ -1,10 +1,9 @@
 //! `cmake`: a configuration that did not finish. CMake keeps no record of its error, but its cache shows how far it got.
 
-use super::{Evidence, Finding, Fix, Rule, wanted};
+use super::{Evidence, Finding, Fix, Layout, Rule, wanted};
 use crate::evidence::build::{BuildFolder, TARGET_FOLDERS};
 use crate::knowledge::messages::About;
 use crate::knowledge::names;
-use crate::stack::Layout;
 
 const ASK_AGAIN: &str = "run cmake again, and give its output to `rocmenv doctor --log -`";
 

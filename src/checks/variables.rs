@@ -5,12 +5,10 @@ use std::path::Path;
 
 use super::Severity::{Error, Warning};
 use super::fix::Step;
-use super::{Evidence, Finding, Rule, Severity, listed};
+use super::{Component, Evidence, Finding, Rule, Severity, Version, listed};
 use crate::activation::catalogue::{self, Content};
 use crate::activation::undo::State;
 use crate::activation::undo::transition::Transition;
-use crate::stack::Component;
-use crate::stack::version::Version;
 
 pub struct Steering {
     pub name: &'static str,

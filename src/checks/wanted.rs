@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Evidence, Fix, Stack, choice, libraries, stacks, title};
+use super::{Component, Evidence, Fix, Layout, Stack, choice, libraries, stacks, title};
 use crate::knowledge::messages::About;
-use crate::stack::{Component, Layout, system};
+use crate::stack::system;
 
 /// Where it is, and a fix. There is none if the shell already leads to it, since the tool is then at fault.
 pub fn look_up(evidence: &Evidence, about: About, name: &str) -> (String, Option<Fix>) {

@@ -3,13 +3,12 @@
 use std::path::Path;
 
 use super::fix::Entry;
-use super::{Evidence, Finding, Fix, Rule, Stack, listed};
+use super::{Component, Evidence, Finding, Fix, Rule, Stack, listed};
 use crate::activation::catalogue::{self, Content};
 use crate::activation::wheels::NO_LIBRARY_PATH;
 use crate::evidence::LIBRARY_PATH;
 use crate::evidence::toolchain::Bundle;
 use crate::knowledge::names::is_in_wheel;
-use crate::stack::Component;
 
 pub fn check(evidence: &Evidence) -> Vec<Finding> {
     let Some(bundle) = &evidence.toolchain.bundle else { return Vec::new() };

@@ -22,33 +22,28 @@ macro_rules! rules {
             }
         }
 
-        impl From<Kind> for Rule {
-            fn from(kind: Kind) -> Self {
-                match kind { $(Kind::$kind => [$(Self::$rule),+][0]),+ }
-            }
-        }
     };
 }
 
 rules! {
-    DamagedStack: DamagedFile, PartlyUpgraded;
+    DamagedStack: DamagedFile, PartlyUpgraded, SpaceInPath;
     Container: HostLibraries, HostVariables, Flatpak, UnmappedGroup;
     StaleVariable: StaleVariable, PathFromSetting;
     NoStack: NoStack, NoRocmPath, Pin, AbsentPath;
     MixedStacks: MixedShell, SystemHeaders, OtherCompiler, DisplacedWheel, MixedProcess, MixedObjects, MixedBuild,
-        MixedLog, OlderRuntime, MissingVersion, MissingSymbol, TwoRuntimes, ForeignFile;
-    StaleBuild: StaleBuild;
+        MixedLog, OlderRuntime, MissingVersion, MissingSymbol, TwoRuntimes, ForeignFile, UnlikeReleases;
+    StaleBuild: StaleBuild, UnwritablePrebuilt;
     Python: NotForRocm, UnlikePackages, Amdsmi, OtherRelease, OtherMajorRelease, WslRuntime;
     Cmake: PackageNotFound, StackOnlyNamed, HipccInHipcxx, Hardening, GccForGpuCode, UnfinishedConfiguration;
     Platform: WrongPlatform, BuiltForCuda;
     Tmpdir: UnusableTmpdir, UnwritableCache;
-    Limit: LockedMemory, SharedMemory;
-    HostCxx: IncompleteGcc, OldGcc, SystemIncludeFirst, OldCxxLibrary;
+    Limit: LockedMemory, SharedMemory, ProcessLimit;
+    HostCxx: IncompleteGcc, OldGcc, SystemIncludeFirst, OldCxxLibrary, NoHostTool;
     Bitcode: WrongBitcode, BitcodeNotFound, UnbuildableTarget;
     MissingLibrary: MissingLibrary, NotOpened, PartialStack, OffLoaderPath, ExecutableStack, OldGlibc, KnownMessage;
     Mpi: NoTransport, TransportForOtherHip;
-    Driver: DriverRange, DriverHeldBack, LegacyIpc, BadTable;
-    DeviceAccess: UnusableDevice, NoGpu, OverlookedDriver, RanElsewhere;
+    Driver: DriverRange, DriverHeldBack, LegacyIpc, BadTable, UnlikeDrivers;
+    DeviceAccess: UnusableDevice, NoGpu, TooFewGpus, OverlookedDriver, RanElsewhere;
     DeviceMask: HiddenGpus, FewerGpus, IntegratedGpu;
     GpuTarget: NoCodeForGpu, BadTarget, Xnack, Disguise, CodeTooNew, FallbackTarget, OtherTargets;
     LibraryTarget: NoKernels, NoKernelFolder, MissingPack;

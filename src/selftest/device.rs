@@ -7,7 +7,7 @@ use super::diagnosis;
 use super::report::{Outcome, StageResult};
 use super::setup::Setup;
 use crate::base::error::Error;
-use crate::checks::{Finding, Kind};
+use crate::checks::{Finding, Kind, Rule};
 use crate::emulation;
 use crate::evidence::gpu::{Availability, Node, masks};
 use crate::stack::Stack;
@@ -58,7 +58,7 @@ impl RunsOn {
 
     fn on(node: &Node, device: Device, setup: &Setup, fix_for_no_gpu: &str) -> StageResult<Self> {
         let no_access = |message: &str, fix: &str| {
-            Outcome::from(Finding::error(Kind::DeviceAccess, message, format!("{fix}; {OR_EMULATE}")))
+            Outcome::from(Finding::error(Rule::UnusableDevice, message, format!("{fix}; {OR_EMULATE}")))
         };
         match node.availability() {
             Availability::NoGpu | Availability::Wsl if device == Device::Auto => Ok(Self::Emulator),
@@ -116,5 +116,5 @@ fn visible_targets(setup: &Setup, node: &Node) -> StageResult<Vec<Option<Target>
             .because(Cause::Setup));
     }
     let targets: Result<_, Error> = visible.iter().map(|gpu| masks::reported_target(gpu, &setup.env)).collect();
-    targets.map_err(|error| Finding::of_error(Kind::GpuTarget, error).into())
+    targets.map_err(|error| Finding::of_error(Rule::BadTarget, error).into())
 }

@@ -8,7 +8,7 @@ use super::provenance::Provenance;
 use super::report::{Outcome, StageResult};
 use super::setup::Setup;
 use crate::base::error::Error;
-use crate::checks::{Finding, Kind};
+use crate::checks::{Finding, Rule};
 use crate::evidence::binary::bundle::GpuCode;
 use crate::evidence::binary::loader::{Library, Loader};
 use crate::stack::Component;
@@ -53,7 +53,7 @@ pub fn targets(program: &Path, wanted: &[Target]) -> StageResult<Outcome> {
     let code = GpuCode::read(program).map_err(Error::from)?;
     let wrong = |message: String| {
         let fix = "look for a wrapper, HIPCC_COMPILE_FLAGS_APPEND or CCC_OVERRIDE_OPTIONS that changes the target";
-        Err(Finding::error(Kind::GpuTarget, message, fix).into())
+        Err(Finding::error(Rule::NoCodeForGpu, message, fix).into())
     };
     let built = code.targets();
     let listed = if built.is_empty() { "no GPU".to_owned() } else { Target::join(&built, ", ") };

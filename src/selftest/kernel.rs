@@ -13,7 +13,7 @@ use super::report::{Log, Outcome, StageResult};
 use super::setup::Setup;
 use super::transcript::{FoundGpu, Transcript};
 use super::{diagnosis, workdir};
-use crate::checks::{Finding, Kind};
+use crate::checks::{Finding, Rule};
 use crate::emulation::{Emulator, Stop};
 use crate::stack::Component;
 use crate::stack::target::Target;
@@ -205,7 +205,7 @@ impl Attempt<'_> {
             let message = format!("the driver offers {} GPUs, but the runtime found {found}", offered.len());
             return Some(
                 Finding::error(
-                    Kind::DeviceAccess,
+                    Rule::TooFewGpus,
                     message,
                     "check that this ROCm supports each of them, and read `dmesg`",
                 )
@@ -214,13 +214,13 @@ impl Attempt<'_> {
         }
         let expected = self.kernel.expect_gpus.filter(|&expected| found < expected)?;
         let fix = "check that the job was given all the node's GPUs, and look for a lost one in `dmesg` and `lspci`";
-        Some(Finding::error(Kind::DeviceAccess, format!("only {found} of {expected} GPUs answered"), fix).into())
+        Some(Finding::error(Rule::TooFewGpus, format!("only {found} of {expected} GPUs answered"), fix).into())
     }
 
     fn why_no_device(&self) -> Finding {
         if let RunsOn::Gpus(_) = self.runs_on {
             let fix = "check that the job has a GPU which this ROCm supports, and that comgr loads";
-            return Finding::error(Kind::DeviceAccess, "HIP found no device, although the driver may be used", fix);
+            return Finding::error(Rule::NoGpu, "HIP found no device, although the driver may be used", fix);
         }
         let cause = match self.transcript.libraries.iter().find(|path| path.to_string_lossy().contains("libamd_comgr"))
         {
@@ -228,7 +228,7 @@ impl Attempt<'_> {
             None => "either the HSA runtime did not start, or comgr did not load".to_owned(),
         };
         let fix = "check both libraries with `ldd -r`, and that /dev/shm is writable";
-        Finding::error(Kind::MissingLibrary, format!("HIP found no device although one is there: {cause}"), fix)
+        Finding::error(Rule::NotOpened, format!("HIP found no device although one is there: {cause}"), fix)
     }
 
     /// Older runtimes abort before they name a device, so the driver's word counts too.
@@ -240,7 +240,7 @@ impl Attempt<'_> {
         }
         let gpu = gpus.iter().find(|gpu| !built.iter().any(|code| code.runs_on(gpu)))?;
         let message = format!("the GPU is a {gpu}, but the program was built for {}", Target::join(built, ", "));
-        Some(Finding::error(Kind::GpuTarget, message, format!("use --arch {}", gpu.processor())))
+        Some(Finding::error(Rule::NoCodeForGpu, message, format!("use --arch {}", gpu.processor())))
     }
 }
 
@@ -263,7 +263,7 @@ fn differing_versions(transcript: &Transcript) -> Option<Finding> {
     let (headers, runtime) = transcript.versions?;
     let [headers, runtime] = [headers, runtime].map(|n| format!("{}.{}", n / 10_000_000, n / 100_000 % 100));
     let message = format!("the headers say HIP {headers}, but the runtime says {runtime}");
-    (headers != runtime).then(|| Finding::warning(Kind::MixedStacks, message, "install both from one release"))
+    (headers != runtime).then(|| Finding::warning(Rule::UnlikeReleases, message, "install both from one release"))
 }
 
 #[cfg(test)]

@@ -16,7 +16,7 @@ use super::report::{Outcome, RanOn, StageName, StageResult};
 use super::setup::Setup;
 use super::{Device, Options, diagnosis, full, inspect};
 use crate::activation::compiler::behind;
-use crate::checks::{Finding, Kind, Severity};
+use crate::checks::{Finding, Kind, Rule, Severity};
 use crate::evidence::gpu::Node;
 use crate::stack::target::Target;
 
@@ -132,7 +132,8 @@ impl<'a> Stages<'a> {
                 {
                     return Err(error.clone().into());
                 }
-                let obstacle = unwritable.map(|error| Finding::of_error(Kind::StaleBuild, error)).or(no_cxx.clone());
+                let obstacle =
+                    unwritable.map(|error| Finding::of_error(Rule::UnwritablePrebuilt, error)).or(no_cxx.clone());
                 is_built &= self.is_health_check() && obstacle.is_some() && prebuilt.fetch_earlier(program);
                 stale_folder = obstacle.map(|finding| Finding { severity: Severity::Warning, ..finding });
             }
@@ -184,7 +185,7 @@ impl<'a> Stages<'a> {
             && let Some(prebuilt) = &self.prebuilt
             && let Err(error) = self.programs.iter().try_for_each(|program| prebuilt.store(program))
         {
-            let unstored = Finding::of_error(Kind::StaleBuild, error);
+            let unstored = Finding::of_error(Rule::UnwritablePrebuilt, error);
             let severity = if self.is_health_check() { Severity::Warning } else { Severity::Error };
             inspected = inspected.map(|outcome| outcome.with([Finding { severity, ..unstored }]));
         }

@@ -9,7 +9,7 @@ use super::Options;
 use crate::base::env::Env;
 use crate::base::host::Host;
 use crate::base::private;
-use crate::checks::{Finding, Kind};
+use crate::checks::{Finding, Kind, Rule};
 use crate::settings::Settings;
 
 const PREFIX: &str = "rocmenv-selftest-";
@@ -65,7 +65,7 @@ pub fn copy_without_spaces(program: &Path, env: &Env) -> Option<ProgramCopy> {
 fn create_in(parent: &Path, chosen_by: &str, files: &[(&str, &str)]) -> Result<TempDir, Finding> {
     let unusable = |cause: &dyn std::fmt::Display| {
         Finding::error(
-            Kind::Tmpdir,
+            Rule::UnusableTmpdir,
             format!("cannot use the work directory {} ({chosen_by}): {cause}", parent.display()),
             "give --work-dir a folder that exists, that you may write to, and from which programs may run",
         )

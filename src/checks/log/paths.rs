@@ -3,9 +3,8 @@
 use std::cmp::Reverse;
 
 use crate::checks::home::{Home, homes, versioned_root};
-use crate::checks::{Evidence, Finding, Fix, Kind, Rule, Severity, choice, listed, title};
+use crate::checks::{Evidence, Finding, Fix, Kind, Layout, Rule, Severity, choice, listed, title};
 use crate::evidence::log::{Log, Mention, Tone};
-use crate::stack::Layout;
 
 /// `mixed-stacks`: files of two stacks, or of one that is not the shell's.
 pub fn stacks(evidence: &Evidence, log: &Log, in_shell: &[Finding]) -> Option<Finding> {

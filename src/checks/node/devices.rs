@@ -2,11 +2,10 @@
 
 use super::{container, driver};
 use crate::base::error::Error;
-use crate::checks::{Evidence, Finding, Fix, Rule, gpus};
+use crate::checks::{Evidence, Finding, Fix, Rule, Version, gpus};
 use crate::evidence::gpu::masks::{self, Mask, Visibility};
 use crate::evidence::gpu::{Access, Availability, Cause, Device, Group};
 use crate::evidence::node::NodeEvidence;
-use crate::stack::version::Version;
 
 pub fn check(evidence: &Evidence, node: &NodeEvidence) -> Option<Finding> {
     if let Availability::Unusable(cause) = node.hardware.availability() {

@@ -1,10 +1,9 @@
 //! `driver`: it is kept from loading, or does not suit the stack.
 
-use crate::checks::{Evidence, Finding, Fix, Rule, Stack, choice, gpus, listed, title};
+use crate::checks::{Evidence, Finding, Fix, Rule, Stack, Version, choice, gpus, listed, title};
 use crate::evidence::gpu::tables::DriverRange;
 use crate::evidence::gpu::{Driver, PciGpu};
 use crate::evidence::node::{NodeEvidence, Obstacle};
-use crate::stack::version::Version;
 
 const LEGACY_IPC: &str = "HSA_ENABLE_IPC_MODE_LEGACY";
 

@@ -3,11 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::driver;
-use crate::checks::{Evidence, Finding, Rule, Severity, Target, gpus, listed, stack, targets, title};
+use crate::checks::{Evidence, Finding, Rule, Severity, Target, Version, gpus, listed, stack, targets, title};
 use crate::evidence::binary::bundle::GpuCode;
 use crate::evidence::binary::code_object::{CodeObject, Contents};
 use crate::evidence::program::Program;
-use crate::stack::version::Version;
 
 pub fn check(evidence: &Evidence, program: &Program) -> Vec<Finding> {
     let mut built = program.code.targets();

@@ -3,9 +3,8 @@
 use crate::activation::Options;
 use crate::activation::catalogue::{self, Content};
 use crate::checks::gpus::{HIPCC_TARGETS, listed_in};
-use crate::checks::{Evidence, Finding, Rule, Target, bitcode, gpus, listed};
+use crate::checks::{Component, Evidence, Finding, Rule, Target, bitcode, gpus, listed};
 use crate::evidence::gpu::{Node, masks};
-use crate::stack::Component;
 
 pub fn check(evidence: &Evidence, node: &Node) -> Vec<Finding> {
     let present = gpus::present(evidence);

@@ -3,11 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::slice;
 
-use crate::checks::{Evidence, Finding, Rule, Severity, Subject, libraries, opened, title, wheels};
+use crate::checks::{Evidence, Finding, Rule, Severity, Subject, Version, libraries, opened, title, wheels};
 use crate::evidence::binary::loader::{Library, Resolution, Source};
 use crate::evidence::python::{Package, Platform, Python};
 use crate::knowledge::names::{is_in_wheel, is_rocm_library, stem};
-use crate::stack::version::Version;
 
 pub fn check(evidence: &Evidence, python: &Python) -> Vec<Finding> {
     let mut findings = Vec::new();

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::checks::{Evidence, Finding, Fix, Rule, Severity, Stack, gpus, listed, title};
+use crate::checks::{Evidence, Finding, Fix, Origin, Rule, Severity, Stack, gpus, listed, title};
 use crate::evidence::stack::damage::{Damage, Fault};
-use crate::stack::Origin;
 
 /// Files that one step mends share a finding.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

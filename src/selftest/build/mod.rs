@@ -13,7 +13,7 @@ pub use inputs::{Inputs, Role, TRACING_VARIABLE};
 use super::process::End;
 use super::report::{Outcome, StageResult};
 use super::setup::Setup;
-use crate::checks::{Finding, Kind};
+use crate::checks::{Finding, Rule};
 use crate::stack::target::Target;
 use crate::stack::{Component, Stack};
 
@@ -117,7 +117,7 @@ fn space_in_path(stack: &Stack) -> Option<Finding> {
     let has_space = |path: &&PathBuf| path.as_os_str().as_bytes().iter().any(u8::is_ascii_whitespace);
     let prefix = stack.prefixes.iter().map(|prefix| &prefix.path).find(has_space)?;
     let message = format!("the stack's path, {}, has a space, at which ROCm's tools split it", prefix.display());
-    Some(Finding::error(Kind::DamagedStack, message, "move the stack to a path without spaces, or mount it at one"))
+    Some(Finding::error(Rule::SpaceInPath, message, "move the stack to a path without spaces, or mount it at one"))
 }
 
 /// clang says that it cannot execute a command, but not which.
@@ -125,6 +125,6 @@ fn missing_tool(setup: &Setup, inputs: &Inputs) -> Option<Finding> {
     let mut tools = inputs.0.iter().filter(|(_, role)| matches!(role, Role::ClangTool | Role::HostTool));
     let (tool, role) = tools.find(|(tool, _)| setup.find(tool).is_none())?;
     let message = format!("clang needs {} for this build, and finds no such program", tool.display());
-    let kind = if role.must_be_the_stacks() { Kind::DamagedStack } else { Kind::HostCxx };
-    Some(Finding::error(kind, message, "install the package that has it"))
+    let rule = if role.must_be_the_stacks() { Rule::DamagedFile } else { Rule::NoHostTool };
+    Some(Finding::error(rule, message, "install the package that has it"))
 }

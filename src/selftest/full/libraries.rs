@@ -6,18 +6,16 @@ use std::path::{Path, PathBuf};
 use elf::abi::EM_AMDGPU;
 
 use crate::base::{files, interrupt};
-use crate::checks::{Finding, Kind};
+use crate::checks::{Finding, Rule};
 use crate::evidence::binary::ReadError;
 use crate::evidence::binary::loader::Library;
+use crate::knowledge::names;
 use crate::selftest::provenance::Provenance;
 use crate::selftest::report::Outcome;
 use crate::selftest::setup::Setup;
 use crate::selftest::{diagnosis, inspect};
 use crate::stack::system::LIB_DIRS;
 use crate::stack::{Contents, Stack, is_optional_program};
-
-/// How ROCm's files are told from the rest of a prefix such as /usr, after any `lib` and in lower case.
-const ROCM_NAMES: [&str; 9] = ["amd_", "amdhip", "amdocl", "hip", "hsa", "migraphx", "miopen", "rccl", "roc"];
 
 pub fn resolve_all(setup: &Setup) -> Outcome {
     let mut loader = inspect::loader(setup);
@@ -29,7 +27,7 @@ pub fn resolve_all(setup: &Setup) -> Outcome {
         match loader.resolve(file) {
             Ok(process) => processes.push(process),
             Err(ReadError::Damaged(error)) => {
-                damaged.push(Finding::error(Kind::MissingLibrary, error.message, "install that file again"));
+                damaged.push(Finding::error(Rule::MissingLibrary, error.message, "install that file again"));
             }
             Err(ReadError::NotElf(_) | ReadError::Unreadable(_)) => {}
         }
@@ -64,6 +62,5 @@ fn candidates(stack: &Stack) -> BTreeSet<PathBuf> {
 }
 
 fn is_named_as_rocms(file: &Path) -> bool {
-    let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    ROCM_NAMES.iter().any(|start| name.trim_start_matches("lib").starts_with(start))
+    names::is_rocms(file.file_name().unwrap_or_default().to_string_lossy().trim_start_matches("lib"))
 }

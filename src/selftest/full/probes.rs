@@ -8,7 +8,7 @@ use std::slice;
 
 use super::Tools;
 use crate::base::files;
-use crate::checks::{Finding, Kind};
+use crate::checks::{Finding, Rule};
 use crate::selftest::build::{Program, link_name};
 use crate::selftest::inspect;
 use crate::selftest::process::Finished;
@@ -61,9 +61,12 @@ pub fn opencl(tools: Tools) -> StageResult<Outcome> {
     if !platforms.iter().any(|name| name == AMD_PLATFORM) {
         let listed = if platforms.is_empty() { "none".to_owned() } else { platforms.join(", ") };
         let fix = format!("check that {library} loads, and that OCL_ICD_VENDORS or /etc/OpenCL/vendors names it");
-        return Err(
-            Finding::error(Kind::Opencl, format!("AMD's is not among OpenCL's platforms ({listed})"), fix).into()
-        );
+        return Err(Finding::error(
+            Rule::NoOpenclPlatform,
+            format!("AMD's is not among OpenCL's platforms ({listed})"),
+            fix,
+        )
+        .into());
     }
     Ok(tools.judge_libraries(Outcome::passed(format!("{AMD_PLATFORM} is listed")), &finished))
 }

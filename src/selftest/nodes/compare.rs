@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::hostlist;
-use crate::checks::{Finding, Kind};
+use crate::checks::{Finding, Rule};
 use crate::selftest::report::{NodeReport, Verdict};
 
 const MOST_GROUPS: usize = 10;
@@ -70,11 +70,11 @@ pub fn minorities(nodes: &[NodeReport]) -> Vec<Finding> {
         if node.verdict == Verdict::Passed { node.gpus.map(|count| count.to_string()) } else { None }
     });
     let checks = [
-        (driver, Kind::Driver, "install one driver on every node, and reboot"),
-        (firmware, Kind::Driver, "install one firmware package on every node with that GPU, and reboot"),
-        (count, Kind::DeviceAccess, "read `dmesg` there; --expect-gpus makes too few GPUs a failure"),
+        (driver, Rule::UnlikeDrivers, "install one driver on every node, and reboot"),
+        (firmware, Rule::UnlikeDrivers, "install one firmware package on every node with that GPU, and reboot"),
+        (count, Rule::TooFewGpus, "read `dmesg` there; --expect-gpus makes too few GPUs a failure"),
     ];
-    checks.into_iter().filter_map(|(message, kind, fix)| Some(Finding::warning(kind, message?, fix))).collect()
+    checks.into_iter().filter_map(|(message, rule, fix)| Some(Finding::warning(rule, message?, fix))).collect()
 }
 
 fn minority(nodes: &[NodeReport], what: &str, value: fn(&NodeReport) -> Option<String>) -> Option<String> {

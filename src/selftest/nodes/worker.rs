@@ -15,7 +15,7 @@ use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 use crate::base::interrupt;
-use crate::checks::{Finding, Kind};
+use crate::checks::{Finding, Rule};
 use crate::discover::select::{self, Selection};
 use crate::evidence::gpu::Node;
 use crate::evidence::node::Summary;
@@ -135,5 +135,6 @@ fn find_stack(job: &Job, host: &Host, settings: &Settings) -> Result<Selection> 
 fn other_version(job: &Job, selection: &Selection) -> Option<Finding> {
     let (root, version) = (selection.stack.root.display(), selection.stack.version.to_string());
     let message = format!("{root} holds ROCm {version}, but the program was built with {}", job.version);
-    (version != job.version).then(|| Finding::warning(Kind::MixedStacks, message, "install one release on every node"))
+    (version != job.version)
+        .then(|| Finding::warning(Rule::UnlikeReleases, message, "install one release on every node"))
 }

@@ -4,7 +4,7 @@ use rustix::fs::Mode;
 use rustix::process::{Resource, getrlimit, umask};
 
 use super::{cgroup, threads};
-use crate::checks::{Finding, Kind};
+use crate::checks::{Finding, Rule};
 use crate::selftest::report::{Outcome, StageStatus};
 
 struct Limit {
@@ -94,7 +94,7 @@ pub fn name_limit(outcome: Outcome) -> Outcome {
     // What else the failure was laid to no longer holds.
     let detail = format!("{limit} is too low");
     let fix = "raise the limit, or run the selftest in a job; this says nothing against the stack";
-    let findings = vec![Finding::warning(Kind::Limit, &detail, fix)];
+    let findings = vec![Finding::warning(Rule::ProcessLimit, &detail, fix)];
     Outcome {
         status: StageStatus::Skipped,
         detail,

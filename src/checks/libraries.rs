@@ -89,7 +89,7 @@ pub fn load_failures(
     for (path, (library, missing)) in too_old {
         let versions = listed(BTreeSet::from_iter(missing.iter().map(|missing| &missing.version)));
         let needers =
-            stacks::few(BTreeSet::from_iter(missing.iter().map(|missing| missing.needed_by.display().to_string())));
+            listed(BTreeSet::from_iter(missing.iter().map(|missing| missing.needed_by.display().to_string())));
         let through = library.and_then(Library::place).map(|(_, source)| format!(", found through {source},"));
         let message =
             format!("{}{} lacks {versions}, needed by {needers}", path.display(), through.unwrap_or_default());

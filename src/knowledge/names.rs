@@ -11,7 +11,8 @@ const CUDA_LIBRARIES: [&str; 6] = ["libcudart", "libcuda.so", "libcublas", "libc
 
 pub fn is_rocms(name: &str) -> bool {
     let starts_with = |start: &str| name.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start));
-    name == "hsa" || ROCM.split(' ').any(starts_with)
+    // The emulator's library is rocmenv's own.
+    name == "hsa" || (ROCM.split(' ').any(starts_with) && !starts_with("rocmenv"))
 }
 
 pub fn is_rocm_library(file_name: &str) -> bool {
@@ -57,4 +58,19 @@ pub fn stem(file_name: &str) -> &str {
 /// Whether `path` lies in a folder of Python packages.
 pub fn is_in_wheel(path: &Path) -> bool {
     path.iter().any(|folder| folder == "site-packages" || folder == "dist-packages")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn look_alikes_are_not_rocms() {
+        assert!(["librocblas.so.4", "libMIOpen.so.1", "libhsa-runtime64.so.1"].into_iter().all(is_rocm_library));
+        assert!(!["librocksdb.so.7", "libhsakmt.so.1", "librocmenv-gpu.so"].into_iter().any(is_rocm_library));
+        let symbols = ["hipMalloc", "__hipPushCallConfiguration", "hipblasCreate", "hipblasLtMatmul", "rocblas_sgemm"];
+        let libraries = ["libamdhip64", "libamdhip64", "libhipblas", "libhipblaslt", "librocblas"];
+        assert_eq!(symbols.map(|symbol| library_of(symbol).unwrap()), libraries);
+        assert_eq!(["rocksdb_open", "__hip_fatbin", "malloc"].map(library_of), [None, None, None]);
+    }
 }

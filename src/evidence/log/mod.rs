@@ -128,7 +128,10 @@ impl Scanner<'_> {
         // A library that lacks one symbol mostly lacks many.
         let limit = if message.about == Some(About::Symbol) { 1 } else { SUBJECT_LIMIT };
         if earlier().count() < limit && earlier().all(|earlier| earlier.subject.as_deref() != subject) {
-            let (text, subject) = (line.trim().to_owned(), subject.map(str::to_owned));
+            let (text, subject) = (
+                line.trim_matches(|c: char| c.is_whitespace() || c.is_control()).to_owned(),
+                subject.map(str::to_owned),
+            );
             self.lines.push(Line { number: self.number, text, message: message.clone(), subject });
         }
     }

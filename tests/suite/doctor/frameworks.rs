@@ -4,7 +4,7 @@ use super::{LIBRARY, Machine};
 use crate::support::lab;
 
 const ENTER: &str = "use system; PATH=/venv/bin:$PATH";
-/// Compiles Triton's helper and opens HIP, which takes no GPU.
+/// Compiles Triton's helper, and opens HIP.
 const TRITON: &str = "python -c 'from triton.backends.amd.driver import HIPUtils; HIPUtils()'";
 const CUPY: &str = "python -c 'import cupy'";
 const JAX: &str = "python -c 'import jax; print(jax.devices())'";
@@ -26,13 +26,16 @@ fn frameworks() -> (Machine, String) {
 #[test]
 fn triton_is_sound_until_a_variable_sends_it_to_a_removed_stack() {
     let machine = Machine::root("triton");
-    let report = machine.doctor(ENTER, &format!("--run -- {TRITON}")).finds_nothing().run.json();
+    let emulated = format!("rocmenv exec --emulate -- {TRITON}");
+    let report = machine.doctor(ENTER, &format!("--run -- {emulated}")).finds_nothing().run.json();
     assert_eq!((&report["python"][0]["name"], &report["run"]["exit_status"]), (&"triton".into(), &0.into()));
+
+    machine.doctor(ENTER, &format!("--run -- {TRITON}")).only("error device-access", &["this node has none"]);
 
     let setup = format!("{ENTER}; export TRITON_LIBHIP_PATH=/opt/rocm-6.0.0/lib/libamdhip64.so");
     let diagnosis = machine.doctor(&setup, &format!("--run -- {TRITON}"));
     let fix = diagnosis.only("error stale-variable", &["TRITON_LIBHIP_PATH"]).command();
-    machine.run(&format!("{setup}; {fix}; {TRITON}")).ok();
+    machine.run(&format!("{setup}; {fix}; {emulated}")).ok();
 }
 
 #[test]
@@ -66,8 +69,9 @@ fn jax_falls_back_to_the_cpu_for_want_of_a_gpu_or_of_a_library() {
     let (machine, enter) = frameworks();
     let diagnosis = machine.doctor(&format!("{enter}; {JAX} >log 2>&1"), "--log log");
     diagnosis.only("error device-access", &["No AMD GPUs were found", "this node has none"]);
-    let diagnosis = machine.doctor(&format!("{enter}; rm /usr/lib/*/librocm_smi64.so.1; {JAX} >log 2>&1"), "--log log");
-    diagnosis.only("error missing-library", &["librocm_smi64.so.1"]);
+    let diagnosis =
+        machine.doctor(&format!("{enter}; rm /usr/lib/*/librocprofiler-register.so.0; {JAX} >log 2>&1"), "--log log");
+    diagnosis.only("error missing-library", &["librocprofiler-register.so.0"]);
 }
 
 #[test]

@@ -11,7 +11,7 @@ fn colours_and_crlf_are_read_through_and_a_repeat_is_one_finding() {
     for arguments in ["--log log", "--log - <log", "--log <(cat log)"] {
         machine
             .doctor("", arguments)
-            .only("error cmake", &["line 2, \"c++: error: unrecognized", "--offload-arch=gfx90a'\":"]);
+            .only("error cmake", &["line 2, \"c++: error: unrecognized", "--offload-arch=gfx90a'\""]);
     }
 }
 
@@ -54,7 +54,7 @@ fn one_endless_line_takes_less_memory_than_its_length() {
     let machine = Machine::fake(&[]);
     let stream = "{ head -c 48M /dev/zero; echo No HIP GPUs are available; }";
     let run = machine.run(&format!("{stream} | (ulimit -d 16000; rocmenv doctor --log -)")).exits(1);
-    assert!(run.prints("error[device-access]: line 1").stdout.len() < 4000);
+    assert!(run.prints("error[device-access]: ").prints("- line 1, \"No HIP GPUs").stdout.len() < 4000);
 }
 
 #[test]
@@ -100,4 +100,16 @@ fn a_site_adds_its_own_messages() {
     findings.prints("error[limit]").prints("ask for more").omits("opencl");
     machine.sandbox.write("site/messages.toml", table.replace("limit", "other"));
     machine.run(&format!("{setup}; rocmenv doctor --log log")).exits(1).says("messages.toml");
+}
+
+#[test]
+fn a_sites_message_names_rules_under_either_key() {
+    for key in ["narrow", "rules"] {
+        let machine = Machine::fake(&["6.2.4"]);
+        let entry =
+            format!("[[message]]\ntext = ['odd']\nkind = 'cmake'\ncause = 'c'\nfix = 'f'\n{key} = ['hardening']");
+        machine.sandbox.write("messages.toml", entry);
+        let setup = "use 6.2; export HIPFLAGS=-fcf-protection; echo odd >log";
+        machine.doctor(setup, "--log log").only("error cmake", &["HIPFLAGS"]).by_rule("hardening");
+    }
 }

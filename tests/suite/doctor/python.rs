@@ -35,6 +35,9 @@ fn a_wheel_without_kernels_for_the_gpu_is_named() {
     let on = |gpu| nodes::node(with_bundling_torch(), &[gpu], "chmod -R a+rX ../../venv").doctor(ENTER, "");
     on(100301).only("warning library-target", &["rocBLAS", "gfx1031"]).advises("HSA_OVERRIDE_GFX_VERSION=10.3.0");
     on(100300).finds_nothing();
+    let for_arch = |gpu| with_bundling_torch().doctor(ENTER, &format!("--arch {gpu}"));
+    for_arch("gfx942").only("warning library-target", &["none for gfx942, which --arch names"]);
+    for_arch("gfx1030").finds_nothing();
 }
 
 #[test]

@@ -89,3 +89,13 @@ fn a_command_that_cannot_be_run_is_refused_by_name() {
         machine.sandbox.rocmenv(&format!("doctor {arguments}")).exits(2);
     }
 }
+
+#[test]
+fn a_stop_by_the_emulator_is_given_as_the_cause() {
+    let machine = Machine::real(&[]);
+    let program = "#include <hip/hip_runtime.h>\n__global__ void k(int *p) { *p = 1; }
+        int main() { k<<<1, 1>>>(nullptr); return hipDeviceSynchronize(); }";
+    machine.sandbox.write("stray.hip", program);
+    let diagnosis = machine.doctor("use 5.2.3; hipcc stray.hip -o stray", "--run -- rocmenv exec --emulate -- ./stray");
+    diagnosis.only("error gpu-target", &["the emulator stopped the program"]);
+}

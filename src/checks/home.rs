@@ -10,6 +10,9 @@ use crate::stack::Contents;
 /// What lies directly in a stack's root.
 const FOLDERS: [&str; 9] = ["bin", "lib", "lib64", "libexec", "include", "llvm", "share", "amdgcn", "hip"];
 
+/// Two already show a mix, and each is compared with all the others.
+const HOME_LIMIT: usize = 16;
+
 #[derive(Clone, Copy)]
 pub enum Home<'a> {
     Installed(&'a Stack),
@@ -130,6 +133,9 @@ pub fn homes<'a, T>(evidence: &'a Evidence, items: impl IntoIterator<Item = (&'a
         }
         seen.retain(|(_, earlier, _)| !home.holds(evidence, earlier));
         seen.push((home, path, item));
+        if seen.len() == HOME_LIMIT {
+            break;
+        }
     }
     seen.into_iter().map(|(home, _, item)| (home, item)).collect()
 }

@@ -6,12 +6,13 @@ use crate::doctor::nodes::node;
 
 #[test]
 fn a_user_namespace_hides_the_devices_group() {
-    let machine = node(stacks(&["6.2.4"]), &[MI210], "chgrp audio kfd; chmod 660 kfd");
+    // Inside the namespace, root's settings look like a stranger's, so their folder must not be open to all.
+    let machine = node(stacks(&["6.2.4"]), &[MI210], "chgrp audio kfd; chmod 660 kfd; chmod 755 ../..");
     let inside = "use 6.2; rocmenv() { unshare --map-root-user rocmenv \"$@\"; }";
     let diagnosis = machine.doctor(inside, "").only("error container", &["/dev/kfd", "unmapped"]);
     assert!(!diagnosis.run.stdout.contains("65534"), "{}", diagnosis.run);
     diagnosis.advises("keep-groups");
-    with_gpus(stacks(&["6.2.4"]), &[MI210]).doctor(inside, "").finds_nothing();
+    node(stacks(&["6.2.4"]), &[MI210], "chmod 755 ../..").doctor(inside, "").finds_nothing();
 }
 
 #[test]

@@ -7,6 +7,7 @@ pub fn node(machine: Machine, targets: &[u32], devices: &str) -> Machine {
     let sandbox = &machine.sandbox;
     sandbox.tree("node/dev", &["null", "kfd"]);
     sandbox.write("node/sys/module/amdgpu/version", "6.8.5\n");
+    sandbox.write("node/sys/class/kfd/kfd/topology/nodes/0/properties", "cpu_cores_count 16\nsimd_count 0\n");
     for (index, target) in targets.iter().enumerate() {
         let minor = 128 + index;
         let properties = format!(

@@ -80,11 +80,7 @@ const OF_A_PROGRAM: &[fn(&Evidence, &Program) -> Vec<Finding>] = &[program::chec
 
 /// Everything that the evidence shows, root causes first.
 pub fn diagnose(evidence: &Evidence) -> Vec<Finding> {
-    combine::with_one_activation(if evidence.is_about_the_shell() {
-        ranked(each_of_shell(evidence))
-    } else {
-        of_the_subject(evidence)
-    })
+    if evidence.is_about_the_shell() { ranked(each_of_shell(evidence)) } else { of_the_subject(evidence) }
 }
 
 /// Adds what would still be wrong in `activated`, the shell that the advised activation would leave.

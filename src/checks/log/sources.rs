@@ -10,8 +10,8 @@ use crate::evidence::build::BuildFolder;
 use crate::evidence::log::{Mention, Tone};
 use crate::stack::SYSTEM;
 
-/// They say where the shell is or was, and steer no build.
-const BYSTANDERS: [&str; 5] = ["_", "PWD", "OLDPWD", "HOME", "ROCMENV_PATH"];
+/// How the names start of the variables in which shells, module systems and rocmenv keep records. They steer no build.
+const RECORDS: [&str; 5] = ["_", "PWD", "OLDPWD", "BASH_FUNC_", "ROCMENV_"];
 
 struct Source<'e> {
     name: &'e str,
@@ -63,7 +63,9 @@ fn sources<'e>(evidence: &'e Evidence, path: &Path) -> Vec<Source<'e>> {
     let entries =
         evidence.builds.iter().flat_map(|at| at.cache.iter().map(move |(name, value)| (&**name, &**value, Some(at))));
     let mut sources = Vec::new();
-    for (name, value, folder) in variables.filter(|(name, ..)| !BYSTANDERS.contains(name)).chain(entries) {
+    for (name, value, folder) in
+        variables.filter(|(name, ..)| !RECORDS.iter().any(|start| name.starts_with(start))).chain(entries)
+    {
         let paths = value.split([';', ':', ' ']).flat_map(|word| flags::paths_in_flag(OsStr::new(word)));
         let starts = paths.filter(|start| path.starts_with(start) && root_in(evidence, start).is_some());
         sources.extend(starts.map(|start| Source { name, value, start, folder }));

@@ -22,7 +22,7 @@ pub fn check(evidence: &Evidence) -> Vec<Finding> {
         return of_shell(evidence);
     }
     // A log alone may be from another node, so this one is asked only about what the log complains of.
-    let Some(node) = evidence.node.as_ref().filter(|_| !evidence.programs.is_empty()) else { return Vec::new() };
+    let (Some(node), [_, ..]) = (&evidence.node, &evidence.programs[..]) else { return Vec::new() };
     let mut findings = of_setting(evidence, node);
     // A program that was only read, and so left no output, may be meant for a job with other devices and limits.
     if evidence.log.is_some() {

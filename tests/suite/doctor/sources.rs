@@ -9,7 +9,7 @@ fn a_variable_of_any_name_is_found_and_mended() {
     let machine = Machine::fake(&["6.2.4"]);
     machine.sandbox.write("Makefile", "all: $(GPU_SDK)/lib/libamdhip64.so\n");
     for wrong in ["$ROCM_PATH/lib/llvm", "/sw/rocm/5.4.0"] {
-        let setup = format!("use 6.2; export GPU_SDK={wrong}");
+        let setup = format!("use 6.2; export GPU_SDK={wrong} __LMOD_REF_COUNT_GPU_SDK={wrong}:1");
         let cured = machine.cures(&setup, "--run -- make", "error stale-variable", &["comes from GPU_SDK"]);
         machine.run(&format!("{cured}; make")).ok();
     }

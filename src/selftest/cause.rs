@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::report::Verdict;
 use crate::base::json::display_as_in_json;
-use crate::checks::Kind;
+use crate::checks::{Finding, Kind, Rule};
 
 /// Ordered so that the cause of a node with several tasks is the greatest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -44,8 +44,9 @@ impl Cause {
         }
     }
 
-    pub(super) fn of_error(kind: Kind) -> Self {
-        match kind {
+    pub(super) fn of_error(error: &Finding) -> Self {
+        match error.kind {
+            _ if error.rule == Rule::UnbuildableTarget => Self::Setup,
             Kind::DamagedStack | Kind::MixedStacks | Kind::MissingLibrary | Kind::NoStack => Self::Stack,
             Kind::Driver | Kind::DeviceAccess => Self::Gpu,
             Kind::DeviceMask | Kind::GpuTarget | Kind::Tmpdir | Kind::HostCxx => Self::Setup,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::build::{Build, Compiler, Role};
+use super::build::{Build, Compiler, Role, imposed_fast_maths};
 use super::diagnosis;
 use super::provenance::Provenance;
 use super::report::{Outcome, StageResult};
@@ -23,6 +23,7 @@ pub fn files(setup: &Setup, compiler: &Compiler, builds: &[Build], targets: &[Ta
         findings.extend(provenance.of_hipcc(hipcc));
     }
     findings.extend(builds.iter().flat_map(|build| provenance.of_inputs(&build.inputs)));
+    findings.extend(imposed_fast_maths(setup.stack()));
     let runtime = setup.stack().place(Component::HipRuntime).map(|place| &place.path);
     if let Some(file) = build.program.as_ref().ok().or(runtime) {
         findings.extend(libraries(setup, file)?);
@@ -52,7 +53,7 @@ pub fn libraries(setup: &Setup, file: &Path) -> StageResult<Vec<Finding>> {
 pub fn targets(program: &Path, wanted: &[Target]) -> StageResult<Outcome> {
     let code = GpuCode::read(program).map_err(Error::from)?;
     let wrong = |message: String| {
-        let fix = "look for a wrapper, HIPCC_COMPILE_FLAGS_APPEND or CCC_OVERRIDE_OPTIONS that changes the target";
+        let fix = "look for a wrapper, HIPCC_COMPILE_FLAGS_APPEND or CCC_OVERRIDE_OPTIONS that changes the target, or a broken clang-offload-bundler";
         Err(Finding::error(Rule::NoCodeForGpu, message, fix).into())
     };
     let built = code.targets();

@@ -196,9 +196,7 @@ impl Outcome {
             StageStatus::Passed => Cause::None,
             StageStatus::Skipped if self.met_a_limit() => Cause::Limit,
             StageStatus::Skipped => self.cause.unwrap_or(Cause::Setup),
-            StageStatus::Failed => {
-                self.cause.or(error.map(|error| Cause::of_error(error.kind))).unwrap_or(Cause::Runtime)
-            }
+            StageStatus::Failed => self.cause.or(error.map(Cause::of_error)).unwrap_or(Cause::Runtime),
         }
     }
 }

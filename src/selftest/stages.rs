@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 
 use super::build::prebuilt::Prebuilt;
-use super::build::{Build, Compiler, Program, bitcode};
+use super::build::{Build, Compiler, Program, bitcode, holes};
 use super::cause::Cause;
 use super::device::{self, RunsOn};
 use super::kernel::Kernel;
@@ -159,16 +159,24 @@ impl<'a> Stages<'a> {
         let build_all = || {
             threads::for_each(&self.programs, |program| compiler.build(setup, program), |_, build| builds.push(build));
         };
-        let spoilt = threads::beside(build_all, || bitcode::spoilt(setup));
+        let spoilt =
+            threads::beside(build_all, || bitcode::spoilt(setup, targets).or_else(|| holes::in_runtime(setup.stack())));
         let failure = match (builds.iter().find_map(|build| build.program.clone().err()), spoilt) {
             (Some(failure), spoilt) => Some(failure.with(spoilt)),
             (None, spoilt) => spoilt.map(Outcome::from),
         };
         // A health check's time is short, and its node may be no place to build.
-        let failure = failure.map(|failure| match failure.cause() {
-            Cause::Hung | Cause::Setup if self.is_health_check() => failure.not_set_up(),
-            _ => failure,
-        });
+        let failure = match (failure, &self.prebuilt) {
+            (Some(failure), Some(prebuilt))
+                if self.is_health_check() && matches!(failure.cause(), Cause::Hung | Cause::Setup) =>
+            {
+                if self.programs.iter().all(|program| prebuilt.fetch_earlier(program)) {
+                    return self.reuse(recorder);
+                }
+                Some(failure.not_set_up())
+            }
+            (failure, _) => failure,
+        };
         let built = Outcome::passed(format!("built for {}", Target::join(targets, ", ")));
         recorder.record(StageName::Compile, failure.clone().map_or(Ok(built), Err));
         if failure.iter().flat_map(|failure| &failure.findings).any(|finding| finding.kind == Kind::DamagedStack) {

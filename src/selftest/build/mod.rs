@@ -1,6 +1,7 @@
 //! Builds a program as a user would, and learns from the same run which files the compiler used.
 
 pub mod bitcode;
+pub mod holes;
 mod inputs;
 pub mod prebuilt;
 
@@ -10,9 +11,10 @@ use std::process::Command;
 
 pub use inputs::{Inputs, Role, TRACING_VARIABLE};
 
-use super::process::End;
+use super::process::{End, Finished};
 use super::report::{Outcome, StageResult};
 use super::setup::Setup;
+use crate::base::files;
 use crate::checks::{Finding, Rule};
 use crate::stack::target::Target;
 use crate::stack::{Component, Stack};
@@ -80,7 +82,10 @@ impl Compiler {
             // The tracing buries the error, so show a plain run if that fails too.
             End::Exited(_) => match setup.succeed(&mut self.command(setup, program)) {
                 Ok(_) => Err(setup.failure(&traced)),
-                Err(plain) => match space_in_path(setup.stack()).or_else(|| missing_tool(setup, &inputs)) {
+                Err(plain) => match space_in_path(setup.stack())
+                    .or_else(|| missing_tool(setup, &inputs))
+                    .or_else(|| older_hsa(setup.stack(), &traced))
+                {
                     Some(cause) => Err(Outcome { log: plain.log, ..cause.into() }),
                     None => Err(plain),
                 },
@@ -127,4 +132,29 @@ fn missing_tool(setup: &Setup, inputs: &Inputs) -> Option<Finding> {
     let message = format!("clang needs {} for this build, and finds no such program", tool.display());
     let rule = if role.must_be_the_stacks() { Rule::DamagedFile } else { Rule::NoHostTool };
     Some(Finding::error(rule, message, "install the package that has it"))
+}
+
+/// The linker names the library that calls a function, and not the one that should have it.
+fn older_hsa(stack: &Stack, build: &Finished) -> Option<Finding> {
+    let (hsa, output) = (&stack.place(Component::Hsa)?.path, build.output());
+    let lacks_function = output.lines().any(|line| line.contains("undefined reference to `hsa_"));
+    let message =
+        format!("{} lacks functions that the HIP runtime calls, or the linker took an older copy", hsa.display());
+    let fix = "install HSA from the same release as HIP, and take other ROCm libraries off LD_LIBRARY_PATH";
+    lacks_function.then(|| Finding::error(Rule::OlderRuntime, message, fix))
+}
+
+/// Where the flag comes from a file beside clang, no user has asked for it.
+pub fn imposed_fast_maths(stack: &Stack) -> Option<Finding> {
+    let has_flag = |file: &PathBuf| {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let text = if name.ends_with(".cfg") && !name.contains("flang") { files::read_start(file).ok() } else { None };
+        let is_flag = |word: &str| ["-ffast-math", "-ffinite-math-only", "-Ofast"].contains(&word);
+        text.is_some_and(|text| {
+            text.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace).any(is_flag)
+        })
+    };
+    let file = files::children(&stack.place(Component::Clang)?.dir).into_iter().find(has_flag)?;
+    let message = format!("{} makes every build assume that no value is NaN or infinite", file.display());
+    Some(Finding::error(Rule::DamagedFile, message, "take the flag for fast maths out of that file"))
 }

@@ -1,6 +1,6 @@
 //! Whether a node's silence is its own doing, or only an effect of what befell the job.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
 
 use super::hostlist::short;
@@ -9,17 +9,22 @@ use super::roster::Task;
 use crate::selftest::cause::Cause;
 use crate::selftest::process::{End, Finished};
 
+/// What ssh says when the fault is the user's access, or the name that was given.
+const SSH_REFUSALS: [&str; 4] =
+    ["Access denied", "Permission denied (", "Host key verification failed", "Could not resolve hostname"];
+/// What it says when the node does not answer.
+const SSH_FAILURES: [&str; 3] = ["No route to host", "Connection refused", "Connection timed out"];
+
 /// All that is known of the job as a whole.
 pub struct Circumstances<'a> {
     pub job: JobEnd,
     /// By the node's short name.
     losses: HashMap<&'a str, Loss>,
-    broken_rank: Option<u32>,
-    were_several_killed: bool,
+    notices: &'a Notices,
     /// The `--timeout` at which rocmenv stopped the launcher.
     timed_out: Option<Duration>,
-    /// Whether a machine other than this one started the test, which shows that the launch as such is sound.
-    can_start_elsewhere: bool,
+    /// Whether other machines than this one started the test, and no fewer nodes than could not.
+    is_launch_sound: bool,
     nobody_answered: bool,
 }
 
@@ -41,16 +46,18 @@ impl<'a> Circumstances<'a> {
             None if !notices.losses.is_empty() => JobEnd::Completed,
             None => JobEnd::Failed,
         };
+        let started: HashSet<&str> = answered.keys().map(|host| short(host)).collect();
+        let unstarted =
+            notices.losses.iter().filter(|(host, loss)| **loss == Loss::Broke && !started.contains(short(host)));
         Self {
             job,
             losses: notices.losses.iter().map(|(host, loss)| (short(host), *loss)).collect(),
-            broken_rank: notices.broken_rank,
-            were_several_killed: notices.were_several_killed(),
+            notices,
             timed_out: match finished.end {
                 End::TimedOut(limit) | End::NeverStarted(limit) if job == JobEnd::Stopped => Some(limit),
                 _ => None,
             },
-            can_start_elsewhere: answered.keys().any(|host| short(host) != short(here)),
+            is_launch_sound: started.iter().any(|host| *host != short(here)) && started.len() >= unstarted.count(),
             nobody_answered: answered.is_empty(),
         }
     }
@@ -69,7 +76,7 @@ impl<'a> Circumstances<'a> {
             _ if task.was_told_to_stop => self.cut_short("finished"),
             (Some(Loss::OutOfMemory), _) => out_of_memory(),
             (Some(Loss::Killed | Loss::Broke), _) => died(),
-            (None, None) if task.rank.is_some_and(|rank| Some(rank.number) == self.broken_rank) => died(),
+            (None, None) if task.rank.is_some_and(|rank| Some(rank.number) == self.notices.broken_rank) => died(),
             (None, None) if self.job == JobEnd::Completed => died(),
             (None, None) => self.cut_short("finished"),
         }
@@ -77,14 +84,11 @@ impl<'a> Circumstances<'a> {
 
     /// For a node that never announced itself. `had_its_turn` if the launcher is known to have tried it.
     pub fn of_silent(&self, host: &str, had_its_turn: bool) -> Blame {
-        let loss = self.loss(host).or((had_its_turn && self.broken_rank.is_some()).then_some(Loss::Broke));
+        let loss = self.loss(host).or((had_its_turn && self.notices.broken_rank.is_some()).then_some(Loss::Broke));
         match (loss, self.timed_out) {
             (Some(Loss::NodeFailure), _) => node_failure(),
             _ if self.nobody_answered => blame(Cause::NoAnswer, "no node answered, so the launcher may be at fault"),
-            (Some(Loss::Broke), _) if !self.can_start_elsewhere => {
-                blame(Cause::Setup, "only this machine could start the test, so the work directory may not be shared")
-            }
-            (Some(Loss::Broke), _) => blame(Cause::Unreachable, "the launcher could not start the test on it"),
+            (Some(Loss::Broke), _) => self.of_failed_start(host),
             (Some(Loss::Killed), _) => blame(Cause::Died, "its task was killed as it started"),
             (Some(Loss::OutOfMemory), _) => out_of_memory(),
             (Some(Loss::TimedOut), _) => blame(Cause::Hung, "it did not start the test in the launcher's time"),
@@ -96,10 +100,28 @@ impl<'a> Circumstances<'a> {
         }
     }
 
+    fn of_failed_start(&self, host: &str) -> Blame {
+        let words = self.notices.last_words(host).unwrap_or_default();
+        let says = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
+        let (cause, what) = if says(&SSH_REFUSALS) {
+            (Cause::Setup, "ssh would not log in to it")
+        } else if self.is_launch_sound || says(&SSH_FAILURES) {
+            (Cause::Unreachable, "the launcher could not start the test on it")
+        } else {
+            (
+                Cause::Setup,
+                "most other machines could not start the test either, so the work directory may not be shared",
+            )
+        };
+        // Without its name, so that nodes which say the same are listed together.
+        let words = words.replace(&format!("host {host} "), "host ");
+        (cause, if words.is_empty() { what.to_owned() } else { format!("{what} ({words})") })
+    }
+
     fn loss(&self, host: &str) -> Option<Loss> {
         match *self.losses.get(short(host))? {
             // clush and pdsh have no job that one command could kill, and exit with 0.
-            Loss::Killed if self.were_several_killed && self.job != JobEnd::Completed => Some(Loss::Stopped),
+            Loss::Killed if self.notices.were_several_killed() && self.job != JobEnd::Completed => Some(Loss::Stopped),
             loss => Some(loss),
         }
     }

@@ -29,7 +29,7 @@ use super::kernel::{Kernel, KernelRun};
 use super::process::limits;
 use super::report::{NodeReport, Outcome, StageResult, StageStatus};
 use super::setup::Setup;
-use crate::evidence::gpu::Node;
+use crate::evidence::gpu::{Access, Gpu, Node};
 use crate::evidence::node::Summary;
 use crate::settings::selftest::Launcher;
 use job::Job;
@@ -97,7 +97,7 @@ pub fn run_here(
     node: &Node,
     expected: Option<&ExpectedNodes>,
 ) -> NodesRun {
-    let run = runs_on.and_then(|runs_on| kernel.run(setup, &runs_on)).unwrap_or_else(KernelRun::from);
+    let run = runs_on.and_then(|runs_on| run_on(setup, kernel, &runs_on, node)).unwrap_or_else(KernelRun::from);
     let mut outcome = limits::excuse(run.outcome).with(diagnosis::of_stack_on_node(setup, node));
     let host = worker::host_name(&setup.host.env);
     let missing = expected::missing(&[&host], expected, None, &Roster::default());
@@ -117,6 +117,21 @@ pub fn run_here(
             .hint("only a --launcher reaches other nodes");
     }
     NodesRun { outcome, nodes, returned_values: run.returned_values, job: None }
+}
+
+/// Too few GPUs are no fault of a node that has enough, and whose scheduler or masks hold some back.
+fn run_on(setup: &Setup, kernel: &Kernel, runs_on: &RunsOn, node: &Node) -> StageResult<KernelRun> {
+    let mut run = kernel.run(setup, runs_on)?;
+    let is_sound = |gpu: &&Gpu| matches!(gpu.render.access, Access::Granted | Access::Withheld);
+    let present = node.gpus.iter().filter(is_sound).count() + node.withheld;
+    if let (RunsOn::Gpus(offered), Some(found), Some(expected)) = (runs_on, &run.gpus, kernel.expect_gpus)
+        && found.len() == offered.len()
+        && (offered.len() + 1..=present).contains(&expected)
+        && run.outcome.cause() == Cause::Gpu
+    {
+        run.outcome = run.outcome.because(Cause::Setup);
+    }
+    Ok(run)
 }
 
 #[cfg(test)]

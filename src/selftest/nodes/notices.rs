@@ -2,7 +2,7 @@
 //!
 //! The words are those of Slurm 22.05, Open MPI 4.1 and 5.0, ClusterShell and pdsh. Others blame no node.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::Serialize;
 
@@ -63,12 +63,30 @@ pub struct Notices {
     pub end: Option<JobEnd>,
     /// Also after the job was ended, unless rocmenv ended it.
     killed: HashSet<String>,
+    last_words: HashMap<String, String>,
     paragraph: String,
 }
 
 impl Notices {
     pub fn take(&mut self, line: &str) {
-        let line = line.trim();
+        // `clush -b` shows its progress on a line that the next message overwrites.
+        line.split('\r').for_each(|line| self.take_one(line.trim()));
+    }
+
+    /// The last thing that a node, or ssh on its behalf, printed under its label.
+    pub fn last_words(&self, host: &str) -> Option<&str> {
+        self.last_words.get(hostlist::short(host)).map(String::as_str)
+    }
+
+    fn take_one(&mut self, line: &str) {
+        if let Some((label, words)) = line.split_once(": ")
+            && let host = label.strip_prefix("slurmstepd-").unwrap_or(label)
+            && hostlist::is_name(host)
+            && self.last_words.len() < MOST_HOSTS
+            && !words.starts_with("Connection closed")
+        {
+            self.last_words.insert(hostlist::short(host).to_owned(), format!("{words:.200}"));
+        }
         if let Some(end) = job_end(line) {
             self.ended(end);
         } else if let Some((hosts, loss)) = loss(line) {

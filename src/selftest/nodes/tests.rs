@@ -240,3 +240,23 @@ fn a_folder_that_only_this_machine_sees_fails_no_node() {
     assert_eq!(Vec::from_iter(run.nodes.iter().map(|node| node.cause)), [Cause::None, Cause::Setup, Cause::Setup]);
     assert_eq!(run.outcome.status, StageStatus::Failed);
 }
+
+#[test]
+fn a_node_that_cannot_start_the_test_fails_only_if_that_is_its_own_doing() {
+    use Cause::{Setup, Unreachable};
+    for (healthy_nodes, words, cause) in [
+        ("n1", "ssh: connect to host HOST port 22: No route to host", Unreachable),
+        ("n1", "sh: /tmp/rocmenv: not found", Setup),
+        ("n[1,4]", "sh: /home/rocmenv: not found", Unreachable),
+        ("n[1,4]", "Access denied by pam_slurm_adopt: you have no active jobs on this node", Setup),
+    ] {
+        let said = ["n2", "n3"].map(|host| format!("{host}: {}\n", words.replace("HOST", host))).concat()
+            + "clush: 1/3\r     \rclush: n[2-3] (2): exited with exit code 255";
+        let run = run("clush -b -a", &cluster(healthy_nodes), &said, None);
+        assert_eq!([run.nodes[1].cause, run.nodes[2].cause], [cause; 2], "{words}");
+        let detail = &run.outcome.detail;
+        assert!(
+            run.outcome.has_failed() && detail.contains("; n[2-3] ") && detail.contains(&words.replace("HOST ", ""))
+        );
+    }
+}

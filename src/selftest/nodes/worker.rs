@@ -109,7 +109,7 @@ fn test(dir: &Path, job: &Job, host: &Host, node: &Node) -> StageResult<KernelRu
     }
     let kernel = Kernel { program, targets: &job.targets, salt: job.salt, expect_gpus: job.expect_gpus };
     let run = match RunsOn::choose_when_launched(job.is_emulated, setup, node) {
-        Ok(runs_on) => kernel.run(setup, &runs_on)?,
+        Ok(runs_on) => super::run_on(setup, &kernel, &runs_on, node)?,
         // The launcher may itself be an emulator, whose GPUs only the runtime sees.
         Err(no_gpu) => {
             let run = kernel.run(setup, &RunsOn::UNLISTED_GPUS)?;

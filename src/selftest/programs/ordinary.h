@@ -1,6 +1,10 @@
 // What ordinary programs use: the maths library, half precision, atomics and shuffles. The host checks each result.
 #include <hip/hip_complex.h>
 #include <hip/hip_fp16.h>
+// Only to see that it compiles, for which the host's pass is enough.
+#if !__HIP_DEVICE_COMPILE__ && __has_include(<hip/hip_cooperative_groups.h>)
+#include <hip/hip_cooperative_groups.h>
+#endif
 
 #include <cfloat>
 #include <cmath>

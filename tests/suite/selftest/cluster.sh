@@ -24,7 +24,7 @@ case $1 in
   rsh)
     cd "${0%/*}"
     export NODE=$2
-    [[ $(cut -d ' ' -f "${NODE#n}" faults) != down ]] || exit 255
+    [[ $(cut -d ' ' -f "${NODE#n}" faults) != down ]] || { sleep 2 && exit 255; }
     exec unshare -u sh -c "hostname $NODE; exec bash -c \"\$0\"" "${*:3}"
     ;;
   node)

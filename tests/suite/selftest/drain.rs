@@ -105,7 +105,8 @@ fn under_slurm() {
 #[test]
 fn under_clush() {
     let down = [("ok down ok", "", "none unreachable none", "completed")];
-    check("", &[(CLUSH, &OWN_REPORTS), (CLUSH, &LOSSES), (CLUSH, &down)]);
+    let gathering = CLUSH.replace("clush", "clush -b");
+    check("", &[(CLUSH, &OWN_REPORTS), (CLUSH, &LOSSES), (&gathering, &down)]);
 }
 
 #[test]

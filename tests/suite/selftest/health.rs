@@ -21,6 +21,9 @@ fn the_manuals_check_for_nhc_drains_only_on_a_fault_and_gives_its_cause() {
     let short = check(&format!("{usual} --expect-gpus 2")).exits(1);
     assert_eq!(short.stdout, "DRAIN ROCm 5.2.3 failed (gpu): only 1 of 2 GPUs answered\n");
     check(&format!("{usual} --work-dir gone")).ok().prints("LOG ROCm 5.2.3 not-run (setup): cannot use the work");
+    for slip in ["--profile nosuch", "--gcc 1", "--arch gfx1250"] {
+        check(&format!("{usual} {slip}")).ok().prints("not-run (setup): ");
+    }
     check("9.9").exits(1).prints("DRAIN ROCm failed (stack): ");
 
     replace(&clone.join("lib/libamd_comgr.so.2"), |_| Vec::new());
@@ -39,12 +42,14 @@ fn a_read_only_folder_serves_after_a_timestamp_changes_and_an_empty_one_is_no_fa
     assert_stage(&run, "compile", "skipped", "built holds");
     assert_finds(&run, "stale-build", "cannot keep the build in built");
 
-    let run = sandbox.bash(&format!("rm built/*; {}", as_user(&format!("{CHECK} --json")))).ok();
+    let run = sandbox.bash(&format!("mkdir earlier; mv built/* earlier; {}", as_user(&format!("{CHECK} --json")))).ok();
     assert_stage(&run, "compile", "passed", "");
     fs::remove_file(clone.join("bin/hipcc")).unwrap();
     sandbox.script(clone.join("bin/hipcc"), "#!/bin/sh\nsleep 60\n");
     let slow = "rocmenv selftest 5.2.3 --prebuilt built --timeout 1";
     sandbox.bash(&as_user(slow)).exits(77).prints("stopped at compile: hipcc did not end within 1 s");
+    sandbox.bash("mv earlier/* built").ok();
+    sandbox.rocmenv("selftest 5.2.3 --prebuilt built --timeout 5").ok().prints("the compiler was not tested");
 }
 
 /// Release 0.2.0 named a build after other sources, and its program checked fewer things.

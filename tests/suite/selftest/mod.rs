@@ -1,10 +1,12 @@
 //! `rocmenv selftest`, on real stacks.
 
+mod current;
 mod damage;
 mod drain;
 mod faults;
 mod full;
 mod health;
+mod impostors;
 mod launchers;
 mod limits;
 mod lost;

@@ -62,6 +62,20 @@ fn every_visible_gpu_must_run() {
 }
 
 #[test]
+fn too_few_gpus_fail_the_node_only_if_it_has_no_more() {
+    let mut sandbox = node(&[90010, 90010]);
+    give_driver(&mut sandbox);
+    let check = |count| {
+        on(
+            &sandbox,
+            &format!("HIP_VISIBLE_DEVICES=0 rocmenv selftest system --brief --prebuilt built --expect-gpus {count}"),
+        )
+    };
+    check(2).exits(77).prints("not-run (setup): only 1 of 2 GPUs");
+    check(3).exits(1).prints("failed (gpu): only 1 of 3 GPUs");
+}
+
+#[test]
 fn a_mask_that_hides_every_gpu_is_named() {
     let sandbox = node(&[90010]);
     let run = on(&sandbox, &format!("ROCR_VISIBLE_DEVICES=1 {SELFTEST} --arch gfx90a"));

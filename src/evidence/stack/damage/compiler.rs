@@ -16,6 +16,17 @@ const WRAPPER_TOOLS: [&str; 4] = ["clang-linker-wrapper", "llvm-offload-binary",
 const OTHER_CLANG_TOOLS: [&str; 6] =
     ["clang", "ld.lld", "llvm-link", "clang-linker-wrapper", "clang-offload-packager", "amdclang++"];
 const CLANG_HEADER: &str = "__clang_hip_runtime_wrapper.h";
+/// Ordinary programs include these, and the host's compiler has none that would do.
+const OTHER_CLANG_HEADERS: [&str; 8] = [
+    "cuda_wrappers/algorithm",
+    "cuda_wrappers/complex",
+    "cuda_wrappers/new",
+    "float.h",
+    "immintrin.h",
+    "stdarg.h",
+    "stddef.h",
+    "stdint.h",
+];
 const CLANG_HEADER_SINCE: u32 = 12;
 
 pub fn survey(survey: &mut Survey) {
@@ -82,6 +93,14 @@ fn clang_headers(survey: &mut Survey) {
         if major >= CLANG_HEADER_SINCE && name.split('.').next() == Some(&major.to_string()) && dir.is_dir() {
             let role = Role::always(Component::Clang, Format::Header);
             headers::with_includes(survey, &dir, CLANG_HEADER, &role, |name| name.starts_with("__clang_"));
+            // A folder with no C headers at all is no compiler's.
+            if OTHER_CLANG_HEADERS.iter().any(|name| is_there(&dir.join(name))) {
+                for name in
+                    OTHER_CLANG_HEADERS.iter().filter(|name| cfg!(target_arch = "x86_64") || **name != "immintrin.h")
+                {
+                    survey.require(&dir.join(name), &role);
+                }
+            }
         }
     }
 }

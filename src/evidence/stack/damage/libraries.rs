@@ -32,7 +32,15 @@ pub fn survey(survey: &mut Survey) {
 
 /// Programs ask for a library by its soname, and the linker by its unnumbered name.
 fn library(survey: &mut Survey, path: &Path, role: &Role) {
+    let others = Component::ALL.into_iter().filter(|other| *other != role.component);
+    let is_anothers = |name: &str| others.clone().flat_map(Component::libraries).any(|stem| name.starts_with(stem));
+    if file::end_of_links(path).file_name().is_some_and(|name| is_anothers(&name.to_string_lossy())) {
+        return survey.report(path, Fault::Garbled, role);
+    }
     let Some(Content::Elf(elf)) = survey.require(path, role) else { return };
+    if elf.soname.as_deref().is_some_and(is_anothers) {
+        return survey.report(path, Fault::Garbled, role);
+    }
     let mut names = Vec::from_iter(elf.soname);
     if role.component == Component::HipRuntime && is_linked_against(survey) {
         names.push("libamdhip64.so".to_owned());

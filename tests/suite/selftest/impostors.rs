@@ -1,0 +1,87 @@
+//! Files that are whole, but are not the ones that belong in their place.
+
+use super::*;
+
+const BITCODE: &str = "lib/llvm/lib/clang/19/lib/amdgcn/bitcode";
+
+/// A copy of 6.3.3 in which `script` has run, in the folder of the bitcode. `$OLD` is 5.2.3, which is not listed.
+fn selftest_after(script: &str) -> Run {
+    let (mut sandbox, _) = with_clone_of("hybrid/rocm-6.3.3");
+    sandbox.var("OLD", lab::part("opt/rocm-5.2.3"));
+    let put = r#"put() { cp -L "$1" new; mv new "$2"; }"#;
+    sandbox.bash(&format!("{put}; (cd $CLONE/{BITCODE}; {script}); rocmenv selftest 6.3.3 --json"))
+}
+
+#[test]
+fn bitcode_in_the_place_of_other_bitcode_is_named_before_anything_is_built() {
+    for (script, named) in [
+        ("put $OLD/amdgcn/bitcode/ocml.bc ocml.bc", "ocml.bc is another release's: LLVM 15 wrote it"),
+        ("put ockl.bc ocml.bc", "ocml.bc holds something other"),
+        ("put oclc_finite_only_on.bc oclc_finite_only_off.bc", "_off.bc is the same as oclc_finite_only_on.bc"),
+        ("put oclc_unsafe_math_off.bc oclc_finite_only_off.bc", "oclc_finite_only_off.bc holds something other"),
+        ("put oclc_isa_version_1030.bc oclc_isa_version_90a.bc", "90a.bc is the same as oclc_isa_version_1030.bc"),
+        ("rm $CLONE/include/hip/hip_bf16.h", "hip/hip_bf16.h is missing"),
+        ("rm -r ../../../include/cuda_wrappers", "cuda_wrappers/algorithm is missing"),
+    ] {
+        assert_fails(&selftest_after(script), "environment", named);
+    }
+}
+
+#[test]
+fn files_that_changed_places_are_told_by_their_values() {
+    let swap = r#"swap() { mv "$1" x; mv "$2" "$1"; mv x "$2"; }; swap"#;
+    let run = selftest_after(&format!("{swap} oclc_isa_version_{{90a,1030}}.bc"));
+    assert_fails(&run, "compile", "oclc_isa_version_90a.bc holds the value 10300, where its name says 9010");
+    let run = selftest_after(&format!("{swap} oclc_unsafe_math_{{on,off}}.bc"));
+    assert_fails(&run, "compile", "oclc_unsafe_math_off.bc holds the value 1");
+}
+
+#[test]
+fn a_maths_function_that_is_wrong_only_for_a_special_value() {
+    let header = "$CLONE/lib/llvm/lib/clang/19/include/__clang_hip_math.h";
+    let run =
+        selftest_after(&format!("sed -i 's/__ocml_hypot_f32(__x, __y)/__builtin_sqrtf(__x*__x + __y*__y)/' {header}"));
+    assert_fails(&run, "run", "hypotf(x, y) is nan, not inf");
+    assert_eq!(result(&run)["nodes"][0]["cause"], "wrong-values");
+}
+
+#[test]
+fn a_header_that_shuffles_wrongly_gives_wrong_values() {
+    let run =
+        selftest_after("sed -i 's/self^lane_mask/self|lane_mask/' $CLONE/include/hip/amd_detail/amd_warp_functions.h");
+    assert_fails(&run, "run", "__shfl_xor gives");
+}
+
+#[test]
+fn bitcode_that_is_spoilt_in_a_function_that_the_test_does_not_call() {
+    let run =
+        selftest_after("put ockl.bc ockl.bc; head -c 600 /dev/zero | dd of=ockl.bc bs=1 seek=120000 conv=notrunc");
+    assert_fails(&run, "compile", "ockl.bc is spoilt within");
+}
+
+#[test]
+fn a_tool_or_a_header_that_is_a_link_into_a_release_that_is_not_listed() {
+    let links = "ln -sf $OLD/llvm/bin/clang-offload-bundler $CLONE/lib/llvm/bin
+        ln -sf $OLD/include/hip/hip_version.h $CLONE/include/hip";
+    let run = selftest_after(links).exits(1);
+    assert_finds(&run, "mixed-stacks", "rocm-5.2.3/llvm/bin/clang-offload-bundler, which is no part of ROCm 6.3.3");
+    assert_finds(&run, "mixed-stacks", "rocm-5.2.3/include/hip/hip_version.h");
+}
+
+#[test]
+fn a_library_that_is_another_or_older_or_has_a_hole_is_named() {
+    let hsa = "$(realpath $CLONE/lib/libhsa-runtime64.so)";
+    let run = selftest_after("ln -sf libhsa-runtime64.so $CLONE/lib/libamdhip64.so");
+    assert_fails(&run, "environment", "libamdhip64.so holds something other");
+    let run = selftest_after(&format!("put $OLD/lib/libhsa-runtime64.so {hsa}"));
+    assert_fails(&run, "compile", "libhsa-runtime64.so lacks functions");
+    let run =
+        selftest_after(&format!("put {hsa} {hsa}; dd if=/dev/zero of={hsa} bs=4096 seek=150 count=1 conv=notrunc"));
+    assert_fails(&run, "compile", "a page of zeros at byte 614400");
+}
+
+#[test]
+fn fast_maths_that_a_settings_file_of_clang_imposes_is_told() {
+    let run = selftest_after("echo -ffast-math >$CLONE/lib/llvm/bin/clang++.cfg");
+    assert_fails(&run, "files", "/clang++.cfg makes every build");
+}

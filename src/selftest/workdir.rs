@@ -9,7 +9,7 @@ use super::Options;
 use crate::base::env::Env;
 use crate::base::host::Host;
 use crate::base::private;
-use crate::checks::{Finding, Kind, Rule};
+use crate::checks::{Finding, Rule};
 use crate::settings::Settings;
 
 const PREFIX: &str = "rocmenv-selftest-";

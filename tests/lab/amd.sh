@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Lays out the ROCm and LLVM of the root `$system` as AMD's builds do. Sourced after common.sh and components.sh.
-# shellcheck disable=SC2154 # those files and the caller set the variables
+# shellcheck disable=SC2154,SC2164 # the caller sets the variables, and `set -e`
 
 release=$(sed -En 's/^libamdhip64-dev\S*\t([0-9]+\.[0-9]+\.[0-9]+).*/\1/p' "$system/packages.tsv")
 llvm=$(sed -En 's/^rocm-device-libs-([0-9]+)\t.*/\1/p' "$system/packages.tsv")

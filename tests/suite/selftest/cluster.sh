@@ -6,7 +6,7 @@
 
 settle() { touch "state/$NODE"; }
 await() { for node; do until [[ -e state/$node ]]; do sleep 0.05; done; done; }
-others() { await $(printf '%s\n' n1 n2 n3 | grep -vx "$NODE"); sleep 0.2; }
+others() { for other in n1 n2 n3; do [[ $other == "$NODE" ]] || await "$other"; done; sleep 0.2; }
 with_mount() { exec unshare -m sh -c "mount $1 && exec \"\$@\"" - "${@:2}"; }
 # The test program is one that settles, and then never ends.
 held() { with_mount "--bind held ${1%/*}/selftest" "$@"; }
@@ -22,7 +22,7 @@ case $1 in
     kill $! 2>/dev/null || true
     ;;
   rsh)
-    cd "${0%/*}"
+    cd "${0%/*}" || exit
     export NODE=$2
     [[ $(cut -d ' ' -f "${NODE#n}" faults) != down ]] || { sleep 2 && exit 255; }
     exec unshare -u sh -c "hostname $NODE; exec bash -c \"\$0\"" "${*:3}"

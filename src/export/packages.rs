@@ -25,7 +25,7 @@ pub struct Package {
     before: Option<Version>,
     pub easybuild: Option<String>,
     pub has_targets: bool,
-    pub is_below_hip: bool,
+    pub needs: Vec<String>,
 }
 
 #[derive(Debug)]

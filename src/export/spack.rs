@@ -13,8 +13,6 @@ use crate::stack::version::Version;
 /// The package that is a compiler from Spack 1.0 on.
 const COMPILER: &str = "llvm-amdgpu";
 
-const HIP: &str = "hip";
-
 /// `targets` gives those that a stack's libraries are built for. Spack would take the newest in place of `default`.
 pub fn externals(stacks: &[Stack], default: Option<&Version>, targets: impl Fn(&Stack) -> Vec<Target>) -> Export {
     let mut export = Export::default();
@@ -39,11 +37,12 @@ pub fn externals(stacks: &[Stack], default: Option<&Version>, targets: impl Fn(&
     if !externals.is_empty() {
         export.text = "# Written by `rocmenv export`.\npackages:\n".to_owned();
     }
-    let default = default.filter(|version| first_of_version.contains_key(&version.to_string()));
     for (name, entries) in externals {
         export.text += &format!("  {name}:\n    buildable: false\n");
+        // A preference on a library would make Spack choose an old version of what needs it, to do without.
         if let Some(version) = default
-            && name == HIP
+            && name == "hip"
+            && first_of_version.contains_key(&version.to_string())
         {
             export.text += &format!("    prefer:\n    - \"@={version}\"\n");
         }
@@ -53,7 +52,7 @@ pub fn externals(stacks: &[Stack], default: Option<&Version>, targets: impl Fn(&
 }
 
 /// Each package's item for its list of externals. An external has only the dependencies that it states, and a build
-/// has one hip, so tying each to hip keeps a build to one release.
+/// has one of each package, so stating them keeps a build to one release.
 fn entries(stack: &Stack, targets: &[Target]) -> Result<Vec<(&'static str, String)>, String> {
     let (held, version) = (packages::held_by(stack), &stack.version);
     let mut entries = Vec::new();
@@ -64,11 +63,7 @@ fn entries(stack: &Stack, targets: &[Target]) -> Result<Vec<(&'static str, Strin
         }
         // By its spec alone, it could not be told from one that `spack compiler find` has added.
         entry += &format!("\n      id: rocmenv/{name}@{version}\n      prefix: {}\n", quoted(prefix)?);
-        let is_needed = |other: &&Held| match *name {
-            HIP => other.package.is_below_hip,
-            _ => other.name == HIP && !package.is_below_hip,
-        };
-        let needed = Vec::from_iter(held.iter().filter(is_needed));
+        let needed = Vec::from_iter(held.iter().filter(|other| package.needs.iter().any(|need| need == other.name)));
         if !needed.is_empty() {
             entry += "      dependencies:\n";
         }

@@ -40,15 +40,14 @@ fn swapping(module: &Module) -> String {
 }
 
 fn code(module: &Module) -> String {
-    let mut text = "\n".to_owned();
-    text += include_str!("code/assign.lua");
+    let mut text = module.fill(include_str!("code/assign.lua"), quoted);
     if module.has_flags() {
         text += concat!("\n", include_str!("code/add_flags.lua"));
     }
     if module.cleaning.is_some() {
-        text += concat!("\n", include_str!("code/clean.lua"));
+        text += &module.fill(concat!("\n", include_str!("code/clean.lua")), quoted);
     }
-    module.fill(&text, quoted)
+    text
 }
 
 fn commands(statements: &[Statement]) -> Vec<String> {

@@ -94,7 +94,7 @@ impl Module {
         self.statements.iter().any(|statement| matches!(statement.edit, Edit::Flags { .. }))
     }
 
-    /// A text of `code/` with each `@name@` replaced by its value.
+    /// A text of `code/` with each `@name@` replaced by its value. It may have no other `@`.
     pub fn fill(&self, code: &str, quoted: fn(&str) -> String) -> String {
         let mut values = vec![("root", self.value_of("ROCM_PATH").unwrap_or_default().to_owned())];
         if let Some(cleaning) = &self.cleaning {

@@ -17,14 +17,14 @@ pub fn render(module: &Module) -> String {
              ;# The edition that a shell loaded unloads it.\n\
              if {{[module-info mode remove] && $loaded ne {digest} && [file isfile $former]}} \
              {{source $former; continue}}\n\
-             setenv {variable} {digest}\n",
+             if {{[module-info mode remove]}} {{forget {variable}}} else {{setenv {variable} {digest}}}\n",
             quoted(&edition.folder),
             quoted(&edition.unmarked)
         );
     }
     let help = Vec::from_iter(module.help.iter().map(|line| format!("puts stderr {}", quoted(line))));
     text += &format!("proc ModulesHelp {{}} {{{}}}\n", help.join("; "));
-    text += &lines("module-whatis", &module.whatis);
+    text += &(lines("module-whatis", &module.whatis).trim_end().replace('\n', "; ") + "\n");
     text += &exclusion(module);
     text += &lines("conflict", &module.conflicts);
     text += &lines("prereq", &module.prerequisites);
@@ -56,15 +56,15 @@ fn exclusion(module: &Module) -> String {
 }
 
 fn code(module: &Module) -> String {
-    let mut text = PUT_FIRST.to_owned();
-    text += include_str!("code/assign.tcl");
+    let mut text = PUT_FIRST.to_owned() + &module.fill(include_str!("code/assign.tcl"), quoted);
     if module.has_flags() {
         text += include_str!("code/add_flags.tcl");
     }
     if module.cleaning.is_some() {
-        text += concat!(include_str!("code/test.tcl"), include_str!("code/clean.tcl"));
+        text += include_str!("code/test.tcl");
+        text += &module.fill(include_str!("code/clean.tcl"), quoted);
     }
-    module.fill(&text, quoted)
+    text
 }
 
 fn commands(statements: &[Statement]) -> Vec<String> {

@@ -8,6 +8,7 @@ use crate::base::escaped::Text;
 const USUAL_NAME: &str = "rocm";
 
 /// Lists the variables that one of rocmenv's modules has set, and has no earlier value to give back to.
+/// Commas separate them, since Lmod 9 turns colons into spaces in fish.
 const THEIR_OWN: &str = "__ROCMENV_UNSAVED";
 
 /// The ROCm modules of a shell at one moment.
@@ -30,7 +31,13 @@ impl Modules {
         Self {
             name: name.filter(|name| *name != USUAL_NAME).map(Into::into),
             loaded: loaded.map(Text::of).collect(),
-            variables: env.paths(THEIR_OWN).map(Text::of).collect(),
+            variables: env
+                .get(THEIR_OWN)
+                .iter()
+                .flat_map(|list| list.to_str())
+                .flat_map(|list| list.split([':', ',']))
+                .map(Text::of)
+                .collect(),
         }
     }
 

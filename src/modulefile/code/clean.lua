@@ -11,7 +11,6 @@ local function is_in_other_stack(path)
     if may_be and holds(prefix, ".info/version:bin/hipcc") and not holds(prefix, @signs_of_sharing@) then return true end
   end
 end
-
 if mode() == "load" and not is_swapping then
   if os.getenv("ROCMENV_STATE") then -- Its -L would have clang link the other runtime.
     local flags = value("CCC_OVERRIDE_OPTIONS"):gsub(" [+^]%-L(%S+)", function(dir) return is_in_other_stack(dir) and "" end)
@@ -23,8 +22,9 @@ if mode() == "load" and not is_swapping then
     end
   end
   for name in each(@search_paths@) do
-    for entry in each(value(name):gsub(name == "LD_PRELOAD" and "[^:]* [^:]*" or "^$", "")) do
-      if is_in_other_stack(entry) or entry:match("^/.*rocmenv/.*%-" .. ("%x"):rep(16)) then remove_path(name, entry) end
+    for entry in each(value("__LMOD_PROTECTED_" .. name) .. ":" .. value(name)) do -- Lmod 9 keeps LD_* there.
+      local is_others = is_in_other_stack(entry) or entry:match("^/.*rocmenv/.*%-" .. ("%x"):rep(16))
+      if is_others and not (name == "LD_PRELOAD" and entry:find(" ")) then remove_path(name, entry) end
     end
   end
 end

@@ -18,7 +18,7 @@ if {([module-info mode load] || [module-info mode test]) && !$isSwapping} {
     foreach name [split @flags_and_compilers@ :] {foreach path [regexp -all -inline {/[^\s:,=\"'\\\[\]]+} [value $name]] {
         if {![isAModules $name] && [isInOtherStack $path]} {puts stderr "warning: $name leads into another ROCm: $path"; break}
     }}
-    foreach name [split @search_paths@ :] {foreach entry [split [value $name] :] {
+    foreach name [split @search_paths@ :] {foreach entry [split [value __LMOD_PROTECTED_$name]:[value $name] :] { ;# Lmod 9 keeps LD_* there.
         if {$name eq "LD_PRELOAD" && [string match "* *" $entry]} {continue}
         if {[isInOtherStack $entry] || [regexp {^/.*rocmenv/.*-[0-9a-f]{16}} $entry]} {remove-path $name $entry}
     }}

@@ -76,13 +76,13 @@ fn the_tree_remembers_its_language_and_options_and_each_option_replaces_only_its
     LmodLua.publish(&sandbox, "--check --arch gfx942").exits(1).prints("gfx942");
     LmodLua.publish(&sandbox, "").ok().says("remembers `--arch gfx90a --profile cray --plain`").omits("wrote");
     LmodLua.publish(&sandbox, "--arch gfx942").ok();
-    assert!(has("gfx942") && !has("gfx90a") && has("CRAY_ROCM_DIR") && !has("remove_path"));
+    assert!(has("gfx942") && !has("gfx90a") && has("CRAY_ROCM_DIR") && !has("is_in_other_stack"));
     LmodLua.publish(&sandbox, "--reset").ok().prints("wrote");
-    assert!(!has("gfx942") && !has("CRAY_ROCM_DIR") && has("remove_path"));
+    assert!(!has("gfx942") && !has("CRAY_ROCM_DIR") && has("is_in_other_stack"));
 
     sandbox.settings("modules = { plain = true, profiles = ['cray'] }");
     LmodLua.publish(&sandbox, "--reset").ok();
-    assert!(has("CRAY_ROCM_DIR") && !has("remove_path") && !has("rocmenv-options"));
+    assert!(has("CRAY_ROCM_DIR") && !has("is_in_other_stack") && !has("rocmenv-options"));
     assert_eq!(sandbox.under("6.2").get("CRAY_ROCM_DIR"), None);
     // An edit of the settings asks for what follows from it.
     sandbox.bash("touch -d yesterday tree/rocm/*").ok();

@@ -59,13 +59,10 @@ fn each_external_is_tied_to_its_own_release_and_the_default_is_preferred() {
     };
     for (index, version) in ["7.1.0", "6.3.0"].into_iter().enumerate() {
         let external = |name: &str| &all[name]["externals"][index];
-        let below_hip = ids(&external("hip")["dependencies"]);
-        for name in names(&all).split(' ').filter(|name| *name != "hip") {
-            let id = external(name)["id"].as_str().unwrap().to_owned();
-            let needs_hip = ids(&external(name)["dependencies"]) == [format!("rocmenv/hip@{version}")];
-            assert!(id.ends_with(version) && needs_hip != below_hip.contains(&id), "{name}: {run}");
-        }
-        assert!(below_hip.contains(&format!("rocmenv/llvm-amdgpu@{version}")));
+        let needs = |name| ids(&external(name)["dependencies"]).join(" ").replace("rocmenv/", "").replace(version, "");
+        assert_eq!(needs("hip"), "comgr@ hipcc@ hsa-rocr-dev@ llvm-amdgpu@ rocminfo@");
+        assert_eq!([needs("rocblas"), needs("rocthrust"), needs("comgr")], ["hip@", "hip@", "llvm-amdgpu@"]);
+        assert_eq!(external("hip")["id"].as_str().unwrap(), format!("rocmenv/hip@{version}"));
     }
     let specs = |run: &Run| {
         [0, 1].map(|index| packages(run)["rocthrust"]["externals"][index]["spec"].as_str().unwrap().to_owned())

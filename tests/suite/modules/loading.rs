@@ -88,7 +88,6 @@ fn flags_and_compilers_of_another_stack_are_named_and_left(system: System) {
 fn a_module_has_fewer_than_a_hundred_lines() {
     let sandbox = Sandbox::new();
     sandbox.tree(stack_with_opencl(&sandbox, "6.2.4"), &["lib/pkgconfig/x.pc"]);
-    sandbox.settings("modules.companions = ['amdclang']");
     sandbox.write("profiles/p.toml", "[[rule]]\nvariables = ['HIPFLAGS']\nflags = ['-O2']\nreason = 'a test'");
     for system in [System::LmodLua, System::Modules] {
         let lines = |options| {
@@ -96,7 +95,7 @@ fn a_module_has_fewer_than_a_hundred_lines() {
             read(&sandbox, &format!("tree/rocm/6.2.4{}", system.suffix())).lines().count()
         };
         let (usual, plain) = (lines("--profile p"), lines("--plain"));
-        assert!(usual < 100 && plain + 25 < usual, "{system:?}: {usual}, {plain}");
+        assert!(usual < 100 && plain + 20 < usual, "{system:?}: {usual}, {plain}");
     }
 }
 

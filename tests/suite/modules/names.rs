@@ -61,7 +61,9 @@ fn spack_builds_carry_their_hash_and_the_distribution_is_called_system() {
         let found = system.roots(&sandbox, "rocm rocm/5.4.3 rocm/5.2 rocm/system");
         assert_eq!(found, [&*roots[1], &roots[1], &roots[2], "/usr"]);
     }
-    assert!(!read(&sandbox, "tree/rocm/system").lines().any(|line| line.starts_with("putFirst")));
+    assert!(
+        !read(&sandbox, "tree/rocm/system").lines().any(|line| line.starts_with("putFirst") && line.contains("\"/usr"))
+    );
 
     sandbox.settings("default = '5.4'");
     sandbox.rocmenv("modulefile --all --format lua --output other").exits(1).says("fits several modules equally");

@@ -43,7 +43,7 @@ fn module_test_runs_the_selftest_where_rocmenv_is_on_path() {
     System::Modules.publish(&sandbox, "").ok();
     sandbox.rocmenv(&format!("modulefile {} --format tcl --output tree", broken.display())).ok();
     let run = System::Modules.bash_aloud(&sandbox, "module test rocm/5.2.3");
-    run.ok().says("Test result: PASS");
+    run.ok().says("Test result: PASS").says("emulated");
     System::Modules.bash_aloud(&sandbox, "module test rocm/6.2.4").exits(1).says("Test result: FAIL");
     fs::remove_file(sandbox.path("bin/rocmenv")).unwrap();
     System::Modules.bash_aloud(&sandbox, "module test rocm/5.2.3").says("rocmenv is not on PATH").omits("PASS");

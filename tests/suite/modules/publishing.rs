@@ -116,11 +116,11 @@ fn prune_removes_a_gone_stacks_module_and_generated_files() {
     LmodLua.publish(&sandbox, "--gcc 12").ok();
     fs::remove_dir_all(old).unwrap();
     LmodLua.publish(&sandbox, "--reset").ok().says("--prune removes it");
-    // Each stack's HIPCXX and OpenCL, and one link to GCC.
-    assert_eq!(names_in(&sandbox, SKIPPED).len(), 7);
+    // Each stack's OpenCL, and one link to GCC.
+    assert_eq!(names_in(&sandbox, SKIPPED).len(), 4);
     LmodLua.publish(&sandbox, "--prune").ok().prints("removed");
     assert_eq!(names_in(&sandbox, "tree/rocm"), ["6.1.0.lua", "6.2.4.lua"]);
-    assert_eq!(names_in(&sandbox, SKIPPED).len(), 4);
+    assert_eq!(names_in(&sandbox, SKIPPED).len(), 2);
     assert!(!read(&sandbox, "tree/rocm/.modulerc").contains("6.0"));
 
     // Modules of another name still need theirs.
@@ -130,7 +130,7 @@ fn prune_removes_a_gone_stacks_module_and_generated_files() {
     sandbox.settings("modules.keep_days = 0");
     sandbox.bash("echo mine >> $(grep -rl rocm-6.1.0 tree/.rocmenv/*/.sos/opencl-*)").ok();
     LmodLua.publish(&sandbox, "--prune").exits(1).says("was edited");
-    assert_eq!(names_in(&sandbox, SKIPPED).len(), 3);
+    assert_eq!(names_in(&sandbox, SKIPPED).len(), 2);
 }
 
 #[test]

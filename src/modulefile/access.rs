@@ -71,3 +71,20 @@ fn group_with(folder: &Path, wanted: Mode) -> Option<u32> {
     let mode = Mode::from_raw_mode(metadata.mode());
     (mode.contains(wanted) && !mode.contains(Mode::SVTX)).then_some(metadata.gid())
 }
+
+pub fn is_open_to_all(path: &Path) -> bool {
+    path.canonicalize().is_ok_and(|real| real.ancestors().all(|step| closed_to_others(step).is_none()))
+}
+
+/// With the group that may use it, if one may. A folder must be searchable, a file readable, and a program both.
+pub fn closed_to_others(path: &Path) -> Option<(&Path, Option<u32>)> {
+    let metadata = path.metadata().ok()?;
+    let mode = metadata.mode();
+    let needed = if metadata.is_dir() { 0o1 } else { 0o4 | (mode >> 6 & 0o1) };
+    if mode & needed == needed {
+        return None;
+    }
+    // No user is in root's group.
+    let is_open_to_group = mode >> 3 & needed == needed && metadata.gid() != 0;
+    Some((path, is_open_to_group.then(|| metadata.gid())))
+}

@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::editions::{self, Edition};
-use super::module::{Cleaning, Edit, Hierarchy, Module, all_carried, carried, prose};
+use super::module::{Cleaning, Edit, Edition, Hierarchy, Module, all_carried, carried, prose};
 use super::stamp::{self, Identity};
-use super::{Language, Style, Tree, companions, lua, tcl};
+use super::{Language, Style, Tree, companions, editions, lua, tcl};
 use crate::activation::generated::GeneratedFolder;
 use crate::activation::plan::{self, Action, Plan};
 use crate::activation::{self, Options, Planner, catalogue};

@@ -12,8 +12,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
-use super::author::Rendered;
-use super::module::carried;
+use super::module::{Edition, carried};
 use super::{Language, Tree, stamp};
 use crate::base::error::Result;
 use crate::base::{digest, files};
@@ -28,16 +27,6 @@ pub const FOR_COLLECTIONS: &str = "Lmod is checking a saved collection";
 /// With these, the modules of every release give a variable a value or entries.
 const SETTERS: [&str; 8] =
     ["assign", "setenv", "pushenv", "prepend_path", "append_path", "putFirst", "prepend-path", "append-path"];
-
-pub struct Edition {
-    pub digest: String,
-    /// Holds the digest while the module is loaded.
-    pub variable: String,
-    /// Of the texts that were replaced, ending in a slash.
-    pub folder: String,
-    /// The name there of one that had no edition.
-    pub unmarked: String,
-}
 
 impl Edition {
     /// `file` is that of the ROCm module, for a companion too.
@@ -86,10 +75,10 @@ pub fn is_for_collections(line: &str) -> bool {
     line.ends_with(FOR_COLLECTIONS) || line.split(' ').nth(1) == Some(COLLECTIONS)
 }
 
-/// The variables that `old` sets, and of which neither `new` nor its profiles say anything.
-pub fn dropped_variables<'a>(old: &'a str, new: &Rendered) -> Vec<&'a str> {
-    let words = new.text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-    let known: HashSet<&str> = words.chain(new.planned.iter().map(String::as_str)).chain(["MODULEPATH"]).collect();
+/// The variables that `old` sets, and that are neither in the `new` text nor `planned` by its profiles.
+pub fn dropped_variables<'a>(old: &'a str, new: &str, planned: &[String]) -> Vec<&'a str> {
+    let words = new.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let known: HashSet<&str> = words.chain(planned.iter().map(String::as_str)).chain(["MODULEPATH"]).collect();
     let set = BTreeSet::from_iter(old.lines().flat_map(|line| line.split("; ")).filter_map(variable_set_by));
     set.into_iter().filter(|name| !known.contains(name)).collect()
 }

@@ -1,9 +1,9 @@
 //! Whether a stack is fit for a tree's users: whole, and theirs to read.
 
 use std::collections::BTreeSet;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use super::access::closed_to_others;
 use super::personal;
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
@@ -99,21 +99,4 @@ impl Barrier {
             Self::Group(path) => format!("only one group may use {}", path.display()),
         }
     }
-}
-
-pub(super) fn is_open_to_all(path: &Path) -> bool {
-    path.canonicalize().is_ok_and(|real| real.ancestors().all(|step| closed_to_others(step).is_none()))
-}
-
-/// With the group that may use it, if one may. A folder must be searchable, a file readable, and a program both.
-fn closed_to_others(path: &Path) -> Option<(&Path, Option<u32>)> {
-    let metadata = path.metadata().ok()?;
-    let mode = metadata.mode();
-    let needed = if metadata.is_dir() { 0o1 } else { 0o4 | (mode >> 6 & 0o1) };
-    if mode & needed == needed {
-        return None;
-    }
-    // No user is in root's group.
-    let is_open_to_group = mode >> 3 & needed == needed && metadata.gid() != 0;
-    Some((path, is_open_to_group.then(|| metadata.gid())))
 }

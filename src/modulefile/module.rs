@@ -3,7 +3,6 @@
 use std::ffi::{OsStr, OsString};
 
 use super::Language;
-use super::editions::Edition;
 use crate::base::error::{Error, Result};
 use crate::discover::{ROOT_VARIABLES, SHARED_IN_HOME, SHARED_PREFIXES, SIGNS_OF_SHARING};
 
@@ -39,6 +38,17 @@ pub struct Module {
 pub struct Hierarchy {
     pub folders: Vec<String>,
     pub for_collections: Vec<String>,
+}
+
+/// Which text of a module this is, so that a later text can leave the unloading to it.
+pub struct Edition {
+    pub digest: String,
+    /// Holds the digest while the module is loaded.
+    pub variable: String,
+    /// Of the texts that were replaced, ending in a slash.
+    pub folder: String,
+    /// The name there of one that had no edition.
+    pub unmarked: String,
 }
 
 /// How a module takes other stacks out of the shell.

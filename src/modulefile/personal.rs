@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use toml::{Table, Value};
 
-use super::fitness;
+use super::access;
 use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 use crate::settings::{Settings, document};
@@ -20,7 +20,7 @@ pub fn sites_settings(host: &Host) -> Result<Settings> {
     let settings = Settings::load(&super::without_author(host))?;
     let is_private = |file: &Path| {
         let is_users = host.user.as_ref().is_some_and(|user| real(file).starts_with(real(&user.config)));
-        is_users || (is_personal(file, host) && !fitness::is_open_to_all(file))
+        is_users || (is_personal(file, host) && !access::is_open_to_all(file))
     };
     match settings.files.iter().find(|file| file.exists() && is_private(file)) {
         Some(file) => {

@@ -199,7 +199,7 @@ impl Publisher<'_> {
         if old.ownership != Ownership::Ours || old.text == new.text || self.scope.may_drop_variables {
             return Ok(());
         }
-        let dropped = editions::dropped_variables(&old.text, new);
+        let dropped = editions::dropped_variables(&old.text, &new.text, &new.planned);
         if dropped.is_empty()
             || editions::is_older_than_settings(&self.tree.modules_dir.join(file), self.author.settings)
         {

@@ -3,7 +3,7 @@
 use anstyle::Style;
 
 use crate::base::error::{Error, Status};
-use crate::checks::Finding;
+use crate::checks::{Finding, Kind};
 use crate::selftest::{Cause, NodeReport, Report, Stage, StageStatus, Verdict};
 use crate::ui::{self, BAD, CAUTION, FAINT, GOOD};
 
@@ -52,7 +52,9 @@ pub fn verdict(report: &Report) -> String {
 pub fn brief(report: &Report) -> String {
     let (cause, detail) = report.cause();
     let cause = if cause == Cause::None { String::new() } else { format!(" ({cause})") };
-    one_line(&format!("ROCm {} {}{cause}: {detail}", report.stack, brief_verdict(report)))
+    let damage = report.findings.iter().find(|finding| finding.kind == Kind::DamagedStack && !finding.is_error());
+    let warning = damage.map(|damage| format!("; warning: {}", damage.message)).unwrap_or_default();
+    one_line(&format!("ROCm {} {}{cause}: {detail}{warning}", report.stack, brief_verdict(report)))
 }
 
 /// For a test that could not start.

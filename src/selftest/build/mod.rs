@@ -11,7 +11,7 @@ use std::process::Command;
 
 pub use inputs::{Inputs, Role, TRACING_VARIABLE};
 
-use super::process::{End, Finished};
+use super::process::End;
 use super::report::{Outcome, StageResult};
 use super::setup::Setup;
 use crate::base::files;
@@ -82,10 +82,7 @@ impl Compiler {
             // The tracing buries the error, so show a plain run if that fails too.
             End::Exited(_) => match setup.succeed(&mut self.command(setup, program)) {
                 Ok(_) => Err(setup.failure(&traced)),
-                Err(plain) => match space_in_path(setup.stack())
-                    .or_else(|| missing_tool(setup, &inputs))
-                    .or_else(|| older_hsa(setup.stack(), &traced))
-                {
+                Err(plain) => match space_in_path(setup.stack()).or_else(|| missing_tool(setup, &inputs)) {
                     Some(cause) => Err(Outcome { log: plain.log, ..cause.into() }),
                     None => Err(plain),
                 },
@@ -132,16 +129,6 @@ fn missing_tool(setup: &Setup, inputs: &Inputs) -> Option<Finding> {
     let message = format!("clang needs {} for this build, and finds no such program", tool.display());
     let rule = if role.must_be_the_stacks() { Rule::DamagedFile } else { Rule::NoHostTool };
     Some(Finding::error(rule, message, "install the package that has it"))
-}
-
-/// The linker names the library that calls a function, and not the one that should have it.
-fn older_hsa(stack: &Stack, build: &Finished) -> Option<Finding> {
-    let (hsa, output) = (&stack.place(Component::Hsa)?.path, build.output());
-    let lacks_function = output.lines().any(|line| line.contains("undefined reference to `hsa_"));
-    let message =
-        format!("{} lacks functions that the HIP runtime calls, or the linker took an older copy", hsa.display());
-    let fix = "install HSA from the same release as HIP, and take other ROCm libraries off LD_LIBRARY_PATH";
-    lacks_function.then(|| Finding::error(Rule::OlderRuntime, message, fix))
 }
 
 /// Where the flag comes from a file beside clang, no user has asked for it.

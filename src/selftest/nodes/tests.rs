@@ -260,3 +260,13 @@ fn a_node_that_cannot_start_the_test_fails_only_if_that_is_its_own_doing() {
         );
     }
 }
+
+#[test]
+fn a_stack_that_every_node_lacks_alike_fails_none_of_them() {
+    let mut tasks = cluster("n[1-3]");
+    tasks.iter_mut().for_each(|task| task.outcome = Some(Outcome::failed("no stack").because(Cause::Stack)));
+    let all = run("srun", &tasks, "", None);
+    assert!(all.outcome.has_failed() && all.nodes.iter().all(|node| node.cause == Cause::Setup));
+    tasks[0] = healthy("n1");
+    assert!(run("srun", &tasks, "", None).outcome.detail.ends_with("drain n[2-3]"));
+}

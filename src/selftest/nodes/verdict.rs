@@ -42,7 +42,10 @@ pub fn judge(request: &Request, mut roster: Roster, finished: &Finished) -> Node
 
     let tasks = || answered.values().flatten();
     let answers = || tasks().filter_map(|task| task.answer.as_deref());
-    let shortfall = shortfall(answered.len(), request.expected);
+    let (started, ranks) = (tasks().count(), tasks().find_map(|task| task.rank).map_or(0, |rank| rank.of));
+    let shortfall = shortfall(answered.len(), request.expected)
+        .or((started < ranks && nodes.len() == answered.len())
+            .then(|| format!("only {started} of {ranks} tasks answered")));
     let worst = nodes.iter().map(|node| node.verdict).max().unwrap_or(Verdict::Failed);
     let is_unexplained = worst == Verdict::Passed || (job == JobEnd::Failed && worst != Verdict::Failed);
     let launcher_failure = (!finished.succeeded() && is_unexplained).then(|| finished.describe());
@@ -55,8 +58,9 @@ pub fn judge(request: &Request, mut roster: Roster, finished: &Finished) -> Node
 
     let mut outcome = if answered.is_empty() {
         let dir = request.shared_dir.display();
-        Outcome::failed(format!("the program never ran: {}", finished.describe()))
-            .hint(format!("the launcher must wait for it and pass its output on, and its nodes must see {dir}"))
+        Outcome::failed(format!("the program never ran: {}", finished.describe())).hint(format!(
+            "the launcher must wait for it and pass its output on (so no --output), and its nodes must see {dir}"
+        ))
     } else if is_whole && worst == Verdict::Passed {
         Outcome::passed(describe_pass(request, &nodes))
     } else {
@@ -97,6 +101,13 @@ fn node_reports(
             (node.cause, node.verdict) = (Cause::NoAnswer, Verdict::NotRun);
             node.detail += ", and no other node did better";
         }
+    }
+    // The stack was sound here, so it lies where no node sees it, or the launcher spoils its environment.
+    if let [first, others @ ..] = &nodes[..]
+        && !others.is_empty()
+        && nodes.iter().all(|node| node.cause == Cause::Stack && node.detail == first.detail)
+    {
+        nodes.iter_mut().for_each(|node| (node.cause, node.verdict) = (Cause::Setup, Verdict::NotRun));
     }
     nodes
 }

@@ -26,6 +26,10 @@ fn the_manuals_check_for_nhc_drains_only_on_a_fault_and_gives_its_cause() {
     }
     check("9.9").exits(1).prints("DRAIN ROCm failed (stack): ");
 
+    if rustix::process::geteuid().is_root() {
+        sandbox.bash("chmod 700 $CLONE/include/hip").ok();
+        check(usual).ok().prints("/include/hip is unreadable to all but its owner");
+    }
     replace(&clone.join("lib/libamd_comgr.so.2"), |_| Vec::new());
     check(usual).exits(1).prints("DRAIN ROCm 5.2.3 failed (stack): ").prints("is empty");
     sandbox.settings("arch = [");

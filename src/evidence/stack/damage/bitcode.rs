@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use memchr::memmem;
 
-use super::compiler::place_or_remains;
 use super::file::{Content, Format};
+use super::place_or_remains;
 use super::{Fault, Need, Role, Survey, is_there};
 use crate::base::files;
 use crate::discover::{BITCODE_DIRS, RESOURCE_BITCODE_DIRS};

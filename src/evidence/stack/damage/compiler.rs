@@ -1,9 +1,7 @@
 //! hipcc and its scripts, and clang and the tools that it calls.
 
-use std::path::{Path, PathBuf};
-
 use super::file::{self, Content, Format};
-use super::{Role, Survey, bitcode, headers, is_there};
+use super::{Role, Survey, bitcode, headers, is_there, place_or_remains};
 use crate::base::files;
 use crate::discover::CLANG_DIRS;
 use crate::stack::{Component, Origin};
@@ -103,13 +101,4 @@ fn clang_headers(survey: &mut Survey) {
             }
         }
     }
-}
-
-/// The file that discovery found, or else where it should be: in a folder with a link of its `name`, or with `kin`.
-pub fn place_or_remains(survey: &mut Survey, role: &Role, dirs: &[&str], name: &str, kin: &[&str]) -> Option<PathBuf> {
-    if let Some(place) = survey.stack.place(role.component) {
-        return Some(place.path.clone());
-    }
-    let has_remains = |dir: &Path| kin.iter().chain([&name]).any(|file| is_there(&dir.join(file)));
-    survey.usual_dirs(role, dirs).into_iter().find(|dir| has_remains(dir)).map(|dir| dir.join(name))
 }

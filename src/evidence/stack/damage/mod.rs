@@ -12,6 +12,7 @@ mod libraries;
 use std::collections::BTreeSet;
 use std::fmt;
 use std::io::ErrorKind;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use crate::base::files;
@@ -160,6 +161,9 @@ impl Survey<'_> {
         }
         match file::examine(&real, role.format) {
             Ok(content) => {
+                if let Some(folder) = self.private_folder_above(&real) {
+                    self.report(&folder, Fault::Private, role);
+                }
                 if let file::Content::Elf(elf) = &content {
                     libraries::survey_needed(self, &real, elf, role);
                 }
@@ -170,6 +174,16 @@ impl Survey<'_> {
             Err(fault) => self.report(path, fault, role),
         }
         None
+    }
+
+    /// Root enters every folder, so an upgrade under a strict umask would go unnoticed. Each is looked at once.
+    fn private_folder_above(&mut self, file: &Path) -> Option<PathBuf> {
+        let mode = |folder: &Path| folder.metadata().map_or(0o777, |found| found.mode());
+        let root = &self.stack.root;
+        let folders = file.ancestors().skip(1).take_while(|folder| folder.starts_with(root) && folder != root);
+        let mut new = folders.take_while(|folder| self.seen.insert(folder.to_path_buf()));
+        let closed = new.find(|folder| mode(folder) & 0o011 == 0)?;
+        (rustix::process::geteuid().is_root() && mode(root) & 0o001 != 0).then(|| closed.to_owned())
     }
 
     /// As [`Self::require`], for a file that not every release has.
@@ -215,4 +229,13 @@ impl Survey<'_> {
 /// A dangling link is there too.
 fn is_there(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
+}
+
+/// The file that discovery found, or else where it should be: in a folder with a link of its `name`, or with `kin`.
+fn place_or_remains(survey: &mut Survey, role: &Role, dirs: &[&str], name: &str, kin: &[&str]) -> Option<PathBuf> {
+    if let Some(place) = survey.stack.place(role.component) {
+        return Some(place.path.clone());
+    }
+    let has_remains = |dir: &Path| kin.iter().chain([&name]).any(|file| is_there(&dir.join(file)));
+    survey.usual_dirs(role, dirs).into_iter().find(|dir| has_remains(dir)).map(|dir| dir.join(name))
 }

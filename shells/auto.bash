@@ -17,31 +17,27 @@ _rocmenv_follow() {
         [[ -d $folder/.. && ! $folder -ef $folder/.. ]] || break
         folder+=/..
     done
+    # A Python package may bring its own ROCm.
+    pins+=${pins:+${VIRTUAL_ENV-}:${CONDA_PREFIX-}}
     if [[ $pins != "$_rocmenv_pins" || (-n $nearest && ! $nearest -ef $_rocmenv_project) ]]; then
         _rocmenv_pins=$pins _rocmenv_project=$nearest
-        # direnv restores whole values, so it must lie on top of the stack, and never beneath it.
-        if [[ -n ${DIRENV_DIFF-} ]] && declare -F _direnv_hook >/dev/null; then
-            eval "$(builtin cd / && direnv export bash 2>/dev/null)"
-            eval "$('@ROCMENV@' follow --shell bash)"
-            _direnv_hook
-        else
-            eval "$('@ROCMENV@' follow --shell bash)"
-        fi
+        eval "$('@ROCMENV@' follow --shell bash ${_rocmenv_new:+"--new-shell=$_rocmenv_new"})"
+        _rocmenv_new=''
     fi
     return "$status"
 }
 
 if [[ $- == *i* ]]; then
-    _rocmenv_pins=${ROCMENV_PIN-} _rocmenv_project=''
+    _rocmenv_pins=${ROCMENV_PIN-} _rocmenv_project='' _rocmenv_new=$$
     # A shell that inherits PROMPT_COMMAND lacks the function, and finds the variable empty.
     _rocmenv_hook=_rocmenv_follow
     # shellcheck disable=SC2016
     [[ ${PROMPT_COMMAND[*]-} == *_rocmenv_hook* ]] ||
         PROMPT_COMMAND=${PROMPT_COMMAND:+$PROMPT_COMMAND$'\n'}'${_rocmenv_hook-}'
-    # bash has no hook for `cd project && make`. A function's own `cd`, as in completion, waits for the prompt.
+    # bash has no hook for `cd project && make`. Completion only looks into folders.
     for _rocmenv_name in cd pushd popd; do
         [[ $(type -t $_rocmenv_name) != builtin ]] ||
-            eval "$_rocmenv_name() { builtin $_rocmenv_name \"\$@\" && if ((\${#FUNCNAME[@]} == 1)); then _rocmenv_follow; fi; }"
+            eval "$_rocmenv_name() { builtin $_rocmenv_name \"\$@\" && if [[ -z \${COMP_LINE-} ]]; then _rocmenv_follow; fi; }"
     done
     unset -v _rocmenv_name
 fi

@@ -2,6 +2,7 @@
 
 if status is-interactive
     set -g _rocmenv_pins "$ROCMENV_PIN"
+    set -g _rocmenv_new $fish_pid
 
     function _rocmenv_follow --on-event fish_prompt --on-variable PWD
         # A prompt or a completion may look into other folders.
@@ -20,15 +21,11 @@ if status is-interactive
             string match -q '*/*' -- "$folder"; or break
             set folder (string split -r -m 1 -f 1 / -- "$folder")
         end
+        # A Python package may bring its own ROCm.
+        test -z "$pins"; or set pins "$pins$VIRTUAL_ENV:$CONDA_PREFIX"
         test "$pins" != "$_rocmenv_pins"; or return 0
         set -g _rocmenv_pins $pins
-        # direnv restores whole values, so it must lie on top of the stack, and never beneath it.
-        if set -q DIRENV_DIFF; and functions -q __direnv_export_eval
-            /bin/sh -c 'cd / && direnv export fish' 2>/dev/null | source
-            command '@ROCMENV@' follow --shell fish | source
-            direnv export fish | source
-        else
-            command '@ROCMENV@' follow --shell fish | source
-        end
+        command '@ROCMENV@' follow --shell fish --new-shell=$_rocmenv_new | source
+        set -g _rocmenv_new
     end
 end

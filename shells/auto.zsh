@@ -15,26 +15,22 @@ _rocmenv_follow() {
         [[ $folder == /?* ]] || break
         folder=${folder:h}
     done
+    # A Python package may bring its own ROCm.
+    pins+=${pins:+${VIRTUAL_ENV-}:${CONDA_PREFIX-}}
     [[ $pins != "$_rocmenv_pins" ]] || return 0
     typeset -g _rocmenv_pins=$pins
-    # direnv restores whole values, so it must lie on top of the stack, and never beneath it.
-    if [[ -n ${DIRENV_DIFF-} ]] && (($+functions[_direnv_hook])); then
-        eval "$(builtin cd -q / && direnv export zsh 2>/dev/null)"
-        eval "$('@ROCMENV@' follow --shell zsh)"
-        _direnv_hook
-    else
-        eval "$('@ROCMENV@' follow --shell zsh)"
-    fi
+    eval "$('@ROCMENV@' follow --shell zsh ${_rocmenv_new:+--new-shell=$_rocmenv_new})"
+    typeset -g _rocmenv_new=''
     return 0
 }
 
-# For `cd project && make`. A function's own `cd`, as in completion, waits for the prompt.
+# For `cd project && make`. Completion only looks into folders.
 _rocmenv_moved() {
-    ((${#funcstack[@]} > 1)) || _rocmenv_follow
+    ((${+compstate})) || _rocmenv_follow
 }
 
 if [[ -o interactive ]]; then
-    typeset -g _rocmenv_pins=${ROCMENV_PIN-}
+    typeset -g _rocmenv_pins=${ROCMENV_PIN-} _rocmenv_new=$$
     autoload -Uz add-zsh-hook
     add-zsh-hook precmd _rocmenv_follow
     add-zsh-hook chpwd _rocmenv_moved

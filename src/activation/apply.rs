@@ -40,6 +40,9 @@ impl Activation {
             let hint = format!("it builds for {}", Target::join(&stack.buildable_targets(), " "));
             return Err(with_source(Error::new(unbuildable).hint(hint), selection, typed.arch.is_empty()));
         }
+        if let Some(cause) = refused_by_clang(stack, &asked.arch) {
+            return Err(with_source(cause, selection, typed.arch.is_empty()));
+        }
         if !asked.arch.is_empty() {
             activation.refuse_if_unmet(&Asked::Arch)?;
         }
@@ -163,6 +166,19 @@ fn write(folders: &[GeneratedFolder], support_dir: &Path, host: &Host) -> Result
         // Another account may have made it in between.
         is_safe(&folder.path).map(drop)
     })
+}
+
+fn refused_by_clang(stack: &Stack, targets: &[Target]) -> Option<Error> {
+    const CLANG_WITH_SPIRV: u32 = 19;
+    if targets.iter().any(Target::is_spirv) && stack.clang_major().is_some_and(|major| major < CLANG_WITH_SPIRV) {
+        let error = Error::new(format!("the clang of ROCm {} cannot build for amdgcnspirv", stack.id));
+        return Some(error.hint(format!("that takes clang {CLANG_WITH_SPIRV}; name a GPU, or use a newer stack")));
+    }
+    let named = |target: &Target| ["xnack", "sramecc"].map(|feature| target.feature(feature).is_some());
+    let mut pairs = targets.iter().flat_map(|one| targets.iter().map(move |other| (one, other)));
+    let (one, other) = pairs.find(|(one, other)| one.processor() == other.processor() && named(one) != named(other))?;
+    let error = Error::new(format!("clang cannot build for both {one} and {other}"));
+    Some(error.hint("name the same features in both, as in gfx90a:xnack-,gfx90a:xnack+"))
 }
 
 /// The options that were typed or pinned. Those of the shell were accepted before.

@@ -54,6 +54,7 @@ pub const VARIABLES: &[Entry] = {
         entry("ROCM_PATH", vital(None), Both, "hipcc, clang, comgr, CMake, Kokkos, Triton, JAX, Julia"),
         entry("ROCM_HOME", vital(None), Both, "PyTorch, CuPy"),
         entry("ROCM_ROOT", lesser(None), Build, "Some build scripts").among(Group::Paths),
+        entry("ROCM_DIR", lesser(None), Build, "Some build scripts").among(Group::Paths),
         entry("CRAY_ROCM_DIR", lesser(None), Build, "Cray's compiler wrappers"),
         entry("HIP_PATH", vital(Some(HipHeaders)), Both, "hipcc, clang, comgr, FindHIP").among(Group::Overrides),
         entry("HIP_ROCCLR_HOME", vital(Some(HipRuntime)), Build, "hipcc").among(Group::Overrides),
@@ -70,6 +71,7 @@ pub const VARIABLES: &[Entry] = {
         entry("HIPIFY_CLANG_PATH", lesser(None), Build, "Spack's packages").among(Group::Paths),
         entry("ROCM_TARGET_LST", lesser(Some(Rocminfo)), Both, "rocm_agent_enumerator").among(Group::Paths),
         entry("HIP_INCLUDE_PATH", lesser(Some(HipHeaders)), Build, "hipcc").among(Group::Paths),
+        entry("HIP_ROOT_DIR", lesser(Some(HipHeaders)), Build, "Some CMake projects").among(Group::Paths),
         entry("hip_ROOT", lesser(Some(HipHeaders)), Build, "CMake").among(Group::Paths),
         entry("hip_DIR", lesser(Some(HipHeaders)), Build, "CMake").among(Group::Paths),
         entry("TRITON_LIBHIP_PATH", lesser(Some(HipRuntime)), Run, "Triton").among(Group::Paths),
@@ -112,6 +114,12 @@ pub const VARIABLES: &[Entry] = {
         entry("LDFLAGS", Flags, Build, "Build systems").among(Group::Flags),
         entry("LDLIBS", Flags, Build, "make").among(Group::Flags),
         entry("LIBS", Flags, Build, "Autoconf").among(Group::Flags),
+        entry("OMPI_CPPFLAGS", Flags, Build, "Open MPI's wrappers").among(Group::Flags),
+        entry("OMPI_CFLAGS", Flags, Build, "Open MPI's wrappers").among(Group::Flags),
+        entry("OMPI_CXXFLAGS", Flags, Build, "Open MPI's wrappers").among(Group::Flags),
+        entry("OMPI_FCFLAGS", Flags, Build, "Open MPI's wrappers").among(Group::Flags),
+        entry("OMPI_LDFLAGS", Flags, Build, "Open MPI's wrappers").among(Group::Flags),
+        entry("CMAKE_ARGS", Flags, Build, "scikit-build, conda").among(Group::Flags),
         entry("HCC_AMDGPU_TARGET", Targets(","), Build, "hipcc, CuPy"),
         entry("PYTORCH_ROCM_ARCH", Targets(";"), Build, "PyTorch and its extensions"),
     ]
@@ -122,7 +130,7 @@ pub const CLANG_FLAGS: [&str; 2] = ["HIPCC_COMPILE_FLAGS_APPEND", "CCC_OVERRIDE_
 
 /// The compilers and their tools that build systems and MPI's wrappers take. Activation changes one only if it is
 /// another stack's.
-pub const COMPILERS: [&str; 21] = [
+pub const COMPILERS: [&str; 25] = [
     "CC",
     "CXX",
     "FC",
@@ -133,6 +141,10 @@ pub const COMPILERS: [&str; 21] = [
     "AR",
     "RANLIB",
     "LD",
+    "CPP",
+    "MPICC",
+    "MPICXX",
+    "MPIFC",
     "OMPI_CC",
     "OMPI_CXX",
     "OMPI_FC",

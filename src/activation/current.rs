@@ -4,8 +4,9 @@ use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::Path;
 
+use super::catalogue::{self, Content};
 use super::undo::State;
-use crate::base::env::Env;
+use crate::base::env::{Changes, Env};
 use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::base::host::Host;
@@ -111,6 +112,16 @@ pub fn options(env: &Env, settings: &Settings) -> Options {
     // The site may have published with a profile that users do not have.
     options.profiles.retain(|name| profile::names(settings).contains(name));
     options
+}
+
+/// Drops the changes that would only undo the user's order of a search path, or their targets, since activating.
+pub fn keep_users_edits(changes: &mut Changes, env: &Env) {
+    if is_activated(env) {
+        changes.retain(|name, new| {
+            let is_targets = catalogue::find(name.as_str()).is_some_and(|it| matches!(it.content, Content::Targets(_)));
+            if is_targets { env.get(name.as_str()).is_none() } else { !env.has_entries_of(name, new.as_deref()) }
+        });
+    }
 }
 
 /// Whether a module that rocmenv wrote has set the shell up, and no activation has changed that.

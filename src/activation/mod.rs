@@ -6,6 +6,7 @@ pub mod catalogue;
 pub mod compiler;
 pub mod current;
 pub mod deactivation;
+pub mod direnv;
 pub mod gcc;
 pub mod generated;
 mod leftovers;

@@ -1,11 +1,12 @@
 //! A shell that follows `.rocm-version`. Its hook calls here whenever the pins above its folder have changed.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::apply::Activation;
 use super::undo::{State, layers};
-use crate::base::env::Env;
+use crate::base::env::{Env, STATE_VARIABLE};
 use crate::base::error::Result;
+use crate::base::files;
 use crate::base::host::Host;
 use crate::discover::select::{self, Selection};
 use crate::settings::pin::{self, Pin};
@@ -28,11 +29,12 @@ pub struct Entered {
 }
 
 /// What the shell should hold in its folder. A pin that nothing satisfies leaves it as it is outside any project.
-pub fn follow(host: &Host) -> Followed {
+pub fn follow(host: &Host, new_shell: Option<u32>) -> Followed {
     let mut warnings = Vec::new();
     let file = host.working_dir.as_deref().and_then(|folder| pin::nearest_file(folder, &mut warnings));
     let is_by_hand = State::of(&host.env).active().is_some_and(|undo| !undo.is_automatic);
-    if is_by_hand && file.as_deref() == host.env.path(PROJECT) {
+    let is_same_project = file.as_deref() == host.env.path(PROJECT);
+    if is_by_hand && is_same_project && new_shell.is_none_or(|shell| has_inherited_activation(shell, &host.env)) {
         return Followed { env: host.env.clone(), entered: None, warnings };
     }
     let mut outside = layers::lift(&host.env);
@@ -40,8 +42,8 @@ pub fn follow(host: &Host) -> Followed {
     let (env, entered) = match file.map(|file| enter(file, &Host { env: outside.clone(), ..host.clone() })) {
         None => (outside, None),
         Some(Err(error)) => (outside, Some(Err(error))),
-        // As in a new shell that has inherited the activation.
-        Some(Ok((env, _))) if env == host.env => (env, None),
+        // As in a new shell that has inherited the activation, or after entering a venv.
+        Some(Ok((env, _))) if is_same_project && is_as_good(&host.env, &env) => (host.env.clone(), None),
         Some(Ok((env, entered))) => (env, Some(Ok(entered))),
     };
     Followed { env, entered, warnings }
@@ -53,4 +55,20 @@ fn enter(file: PathBuf, host: &Host) -> Result<(Env, Entered)> {
     let activation = Activation::for_user(&selection, &Options::default(), host, &settings)?;
     let env = layers::lay(&host.env, host.env.with(&activation.changes))?;
     Ok((env, Entered { selection, settings, activation }))
+}
+
+/// Whether activating again would only reorder the search paths.
+fn is_as_good(present: &Env, new: &Env) -> bool {
+    let options = |env| State::of(env).active().filter(|undo| undo.is_automatic).map(|undo| undo.options);
+    let mut changes = present.changes_to(new);
+    changes.remove(STATE_VARIABLE);
+    options(present) == options(new) && changes.iter().all(|(name, new)| present.has_entries_of(name, new.as_deref()))
+}
+
+/// One that the startup file made is only a default, which a pin outranks.
+fn has_inherited_activation(shell: u32, env: &Env) -> bool {
+    let at_start = files::read(Path::new(&format!("/proc/{shell}/environ")), 16 << 20).unwrap_or_default();
+    let state =
+        [STATE_VARIABLE.as_bytes(), b"=", env.get(STATE_VARIABLE).unwrap_or_default().as_encoded_bytes()].concat();
+    at_start.split(|&byte| byte == 0).any(|variable| variable == state)
 }

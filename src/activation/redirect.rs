@@ -9,14 +9,15 @@ use super::leftovers::Leftovers;
 use super::plan::{Action, Plan, Step};
 use crate::base::env::{Env, join};
 use crate::base::flags;
-use crate::stack::{Component, Contents};
+use crate::stack::{Component, Contents, Stack};
 
 /// Adds the steps to `plan`, and returns a line about each.
 pub fn add_to(plan: &mut Plan, env: &Env, leftovers: &Leftovers) -> Vec<String> {
     let mut notes = Vec::new();
     for (name, _) in plan.steps.iter().filter(|(_, step)| matches!(step.action, Action::Flags(_))) {
-        // Cleaning leaves those that a build may need, such as a library's path or a macro.
-        for word in flags::without_paths(&flags::words(env.get(name.as_str())), &|path| leftovers.include(path)) {
+        // Cleaning takes out folders to search. A build needs the rest, such as a header to include, a library or a macro.
+        let words = flags::words(env.get(name.as_str()));
+        for word in flags::without_paths(&words, &|path| leftovers.include(path) && !path.is_file()) {
             if let Some(moved) = moved(&word, leftovers).filter(|moved| *moved != word) {
                 notes.push(format!("{name} had `{}`, and now has `{}`", word.display(), moved.display()));
                 plan.moved_flags.insert(word, moved);
@@ -26,7 +27,10 @@ pub fn add_to(plan: &mut Plan, env: &Env, leftovers: &Leftovers) -> Vec<String> 
     for name in catalogue::COMPILERS {
         let words = flags::words(env.get(name));
         let kept = flags::without_paths(&words, &|path| leftovers.include(path));
-        let new: Option<Vec<OsString>> = kept.iter().map(|word| moved(word, leftovers)).collect();
+        // PATH could only lead to another stack's.
+        let is_lacking = |word: &OsString| word == "hipcc" && leftovers.stack.place(Component::Hipcc).is_none();
+        let new: Option<Vec<OsString>> =
+            kept.iter().map(|word| if is_lacking(word) { None } else { moved(word, leftovers) }).collect();
         if new.as_ref().is_some_and(|new| *new == words) || plan.steps.contains_key(name) {
             continue;
         }
@@ -43,6 +47,13 @@ pub fn add_to(plan: &mut Plan, env: &Env, leftovers: &Leftovers) -> Vec<String> 
 
 /// `word` with the new stack's file in place of each of another's. `None` if the new stack lacks one.
 fn moved(word: &OsStr, leftovers: &Leftovers) -> Option<OsString> {
+    // These name a stack even where it is /usr or conda's.
+    for (option, own) in [("--rocm-path=", &leftovers.stack.root), ("--hip-path=", hip_prefix(leftovers.stack))] {
+        let named = word.as_bytes().strip_prefix(option.as_bytes()).map(|path| Path::new(OsStr::from_bytes(path)));
+        if named.and_then(|path| leftovers.inventory.at(path)).is_some_and(|other| other.root != leftovers.stack.root) {
+            return Some(join(&[option.as_ref(), own.as_os_str()], ""));
+        }
+    }
     let (mut moved, mut rest) = (Vec::new(), word.as_bytes());
     for path in flags::paths_in_flag(word) {
         let Some(below_root) = within_another(path, leftovers) else { continue };
@@ -86,4 +97,8 @@ fn twin(below_root: &Path, leftovers: &Leftovers) -> Option<PathBuf> {
     let twin = candidates.find(|file| file.exists() && leftovers.owners.is_own(file))?;
     // Such a path would need quotes that its readers do not all take.
     (flags::words(Some(twin.as_os_str())).len() == 1).then_some(twin)
+}
+
+fn hip_prefix(stack: &Stack) -> &PathBuf {
+    stack.place(Component::HipHeaders).map_or(&stack.root, |headers| &headers.prefix)
 }

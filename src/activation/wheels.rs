@@ -1,6 +1,7 @@
 //! Python wheels that bundle a ROCm runtime of their own.
 
 use std::collections::HashSet;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::base::env::Env;
@@ -42,21 +43,37 @@ pub fn bundled_runtime(env: &Env) -> Option<PathBuf> {
 fn bundled_in(sites: Vec<PathBuf>) -> Option<PathBuf> {
     let mut seen = HashSet::new();
     let sites = sites.iter().filter(|site| *site != Path::new(DEBIANS_OWN)).filter_map(|site| Folder::list(site).ok());
-    let packages = sites.flat_map(|site| Vec::from_iter(site.children()));
+    let packages = sites.flat_map(with_added_folders).flat_map(|site| Vec::from_iter(site.children()));
     let mut folders = packages.filter(|package| seen.insert(package.name.clone())).filter_map(libraries_of);
     folders.find(|folder| holds_rocm(folder))
 }
 
-/// Whether `program` is named by its path in a virtual environment, which need not be active, that bundles a runtime.
-pub fn is_bundled_with(program: &Path, stack: &Stack, env: &Env) -> bool {
-    let is_in_venv = program.ancestors().nth(2).is_some_and(|prefix| prefix.join("pyvenv.cfg").exists());
-    let bundle = || bundled_in(Installation::of_program(&std::path::absolute(program).ok()?)?.sites(env));
-    is_in_venv && bundle().is_some_and(|bundle| is_apart_from(stack, &bundle))
+/// Whether the command starts a Python of a virtual environment, which need not be active, that bundles a runtime.
+pub fn is_bundled_with(command: &[OsString], stack: &Stack, env: &Env) -> bool {
+    /// As in `srun -n 8 venv/bin/python`.
+    const MOST_WORDS: usize = 32;
+    let script = files::find_program(&command[0], env.get("PATH")).and_then(|file| files::read_start(&file).ok());
+    let interpreter = script.as_deref().and_then(|script| script.strip_prefix("#!")?.split_whitespace().next());
+    let mut programs = command.iter().take(MOST_WORDS).map(Path::new).chain(interpreter.map(Path::new));
+    programs.any(|program| {
+        let is_in_venv = program.parent().is_some_and(|bin| bin.ends_with("bin") && bin.join("../pyvenv.cfg").exists());
+        let bundle = || bundled_in(Installation::of_program(&std::path::absolute(program).ok()?)?.sites(env));
+        is_in_venv && bundle().is_some_and(|bundle| is_apart_from(stack, &bundle))
+    })
 }
 
 /// AMD's wheels may be the very stack that is activated.
 pub fn is_apart_from(stack: &Stack, bundle: &Path) -> bool {
     !stack.contains(bundle.canonicalize().as_deref().unwrap_or(bundle))
+}
+
+/// Each line of a `.pth` file may name a further folder of packages.
+fn with_added_folders(site: Folder) -> Vec<Folder> {
+    let lists = site.names().into_iter().filter(|name| name.as_encoded_bytes().ends_with(b".pth"));
+    let lists = Vec::from_iter(lists.filter_map(|name| files::read_start(&site.path.join(name)).ok()));
+    let lines = lists.iter().flat_map(|list| list.lines()).filter(|line| line.starts_with(['/', '.']));
+    let added = Vec::from_iter(lines.filter_map(|line| Folder::list(&site.path.join(line.trim_end())).ok()));
+    [vec![site], added].concat()
 }
 
 fn libraries_of(package: Child) -> Option<PathBuf> {

@@ -1,7 +1,7 @@
 //! Environments and colon lists. Nothing here does I/O.
 
 use std::borrow::Borrow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::os::unix::ffi::OsStrExt;
@@ -84,6 +84,12 @@ impl Env {
             env.put(name.as_str(), value.clone());
         }
         env
+    }
+
+    /// Whether the variable holds the same entries as `list`, in any order.
+    pub fn has_entries_of(&self, name: &VarName, list: Option<&OsStr>) -> bool {
+        let own = self.get(name.as_str());
+        own.is_some() == list.is_some() && BTreeSet::from_iter(entries(own)) == BTreeSet::from_iter(entries(list))
     }
 
     /// What turns this environment into `other`.

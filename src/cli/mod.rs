@@ -103,6 +103,9 @@ pub enum Command {
     Follow {
         #[arg(long)]
         shell: Shell,
+        /// The process id of the shell, if it has just read its startup file
+        #[arg(long)]
+        new_shell: Option<u32>,
     },
     /// Print what tcsh's alias should evaluate: tcsh has no functions
     #[command(hide = true)]

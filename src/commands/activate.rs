@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 
 use crate::activation::deactivation::Deactivation;
-use crate::activation::{self, Activation, venv};
+use crate::activation::{self, Activation, direnv, venv};
 use crate::base::env::Changes;
 use crate::base::error::{Error, Result, Status};
 use crate::base::host::Host;
@@ -18,7 +18,11 @@ pub fn activate(args: &Activate, host: &Host) -> Result<Status> {
     let settings = Settings::load(host)?;
     let selection = select::choose(args.stack.as_deref(), host, &settings)?;
     refuse_terminal(&args.output, host)?;
-    let activation = Activation::for_user(&selection, &(&args.options).into(), host, &settings)?;
+    let activate = |host: &Host| Activation::for_user(&selection, &(&args.options).into(), host, &settings);
+    let mut activation = activate(host)?;
+    if args.output.format() == Format::Shell {
+        direnv::correct(&mut activation.changes, host, |beneath| Some(activate(beneath).ok()?.changes));
+    }
     let text = match args.output.format() {
         // The image has an environment of its own, so this shell's entries are of no use there.
         Format::Apptainer => apptainer::file(&activation.plan)?,
@@ -30,7 +34,10 @@ pub fn activate(args: &Activate, host: &Host) -> Result<Status> {
 
 pub fn deactivate(output: &Output, host: &Host) -> Result<Status> {
     refuse_terminal(output, host)?;
-    let deactivation = Deactivation::new(&host.env)?;
+    let mut deactivation = Deactivation::new(&host.env)?;
+    if output.format() == Format::Shell {
+        direnv::correct(&mut deactivation.changes, host, |beneath| Some(Deactivation::new(&beneath.env).ok()?.changes));
+    }
     print(&render(&deactivation.changes, output, host)?, &deactivation.warnings)
 }
 

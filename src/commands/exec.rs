@@ -3,8 +3,8 @@
 mod command;
 
 use std::ffi::OsStr;
-use std::path::Path;
 
+use super::stale_build;
 use crate::activation::{Activation, current, wheels};
 use crate::base::error::{Error, Result, Status};
 use crate::base::host::Host;
@@ -26,19 +26,24 @@ pub fn run(args: &Exec, host: &Host) -> Result<Status> {
         })?;
     ui::note_all(&notes);
     let mut typed = Options::from(&args.options);
-    if wheels::is_bundled_with(Path::new(&args.command[0]), &selection.stack, &host.env) {
+    if wheels::is_bundled_with(&args.command, &selection.stack, &host.env) {
         typed.profiles.insert(0, wheels::NO_LIBRARY_PATH.to_owned());
     }
     let (stack, options) = (&selection.stack, selection.options(&typed));
+    let is_the_shells = selection.is_as_it_stands && options == selection.inherited;
     // A module has files and profiles of the site's, which an activation could not repeat.
-    let env = if selection.is_as_it_stands && current::has_our_module(&host.env) && options == selection.inherited {
+    let env = if is_the_shells && current::has_our_module(&host.env) {
         host.env.clone()
     } else {
-        let activation = Activation::for_user(&selection, &typed, host, &settings)?;
+        let mut activation = Activation::for_user(&selection, &typed, host, &settings)?;
+        if is_the_shells {
+            current::keep_users_edits(&mut activation.changes, &host.env);
+        }
         ui::note_all(&activation.notes);
         ui::warn_all(&activation.warnings);
         host.env.with(&activation.changes)
     };
+    stale_build::warn(&selection, &env, host, &settings);
 
     let Some(named) = args.emulate else {
         return Err(command::replace_rocmenv(&args.command, stack, &env));

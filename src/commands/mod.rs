@@ -14,6 +14,7 @@ mod modulefile;
 mod pin;
 mod selftest;
 mod show;
+mod stale_build;
 
 use clap::Parser;
 
@@ -54,7 +55,7 @@ fn dispatch(mut command: Command, host: &Host) -> Result<Status> {
         Command::Current => current::run(host),
         Command::Pin(args) => pin::run(&args, host),
         Command::Init { target, auto } => init::init(target, auto, host),
-        Command::Follow { shell } => follow::run(shell, host),
+        Command::Follow { shell, new_shell } => follow::run(shell, new_shell, host),
         Command::Completions { shell } => init::completions(shell),
         Command::Man { dir } => man::run(&dir),
         Command::Complete { line, words } => complete::run(line, &words, host),

@@ -34,11 +34,18 @@ pub fn run(args: &cli::Pin, host: &Host) -> Result<Status> {
     Ok(Status::Success)
 }
 
-/// What was typed, completed by the active stack if none is named, and then by the file as it is.
+/// What was typed, completed by the active stack if none is named, and then by the pin that applies here.
 fn wanted(args: &cli::Pin, file: &Path, host: &Host, settings: &Settings) -> Result<Pin> {
-    let exists = trust::look_at(file)
+    trust::look_at(file)
         .map_err(|planted| Error::at("replace", file, planted.reason()).hint("work in a folder of your own"))?;
-    let old = if exists { Pin::read(file).ok() } else { None };
+    let old = match select::nearest_pin(host, &mut Vec::new()) {
+        Ok(old) => old,
+        Err(_) if args.reset => None,
+        Err(error) => return Err(error.hint("correct it, or add --reset to replace its line and options")),
+    };
+    if let Some(outer) = old.as_ref().filter(|old| old.file != file) {
+        ui::note_all(&[format!("in this folder, the new pin takes the place of {}", outer.file.display())]);
+    }
     let (request, active) = match (&args.stack, &old) {
         (Some(stack), _) => (Request::parse(stack), Options::default()),
         (None, old) => match (current::as_arguments(host, settings), old) {

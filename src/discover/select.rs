@@ -155,7 +155,7 @@ pub fn find(request: &Request, inventory: &Inventory, settings: &Settings) -> Re
 
 /// The best usable match, and the broken candidates that fit as well or better. A partial stack is the last resort.
 fn best(request: &Request, inventory: &Inventory, settings: &Settings) -> Result<(Stack, Vec<Skipped>)> {
-    let (mut broken, mut best_partial) = (Vec::new(), Vec::new());
+    let (mut broken, mut doubtful, mut best_partial) = (Vec::new(), Vec::new(), Vec::new());
     for group in inventory.ranked(request) {
         let (mut complete, mut partial) = (Vec::new(), Vec::new());
         for candidate in group {
@@ -166,8 +166,10 @@ fn best(request: &Request, inventory: &Inventory, settings: &Settings) -> Result
             }
         }
         if !complete.is_empty() {
-            return Ok((only(complete, request)?, broken));
+            return Ok((only(complete, request)?, [broken, doubtful].concat()));
         }
+        // It may be partial only because a part could not be read.
+        doubtful.extend(partial.iter().filter_map(|stack| Some(Skipped::new(&stack.root, stack.notes.first()?))));
         if best_partial.is_empty() {
             best_partial = partial;
         }

@@ -41,6 +41,7 @@ impl Options {
             let value = value.filter(|value| !value.is_empty() && !value.starts_with('-'));
             let value = value.ok_or_else(|| format!("{name} has no value"))?;
             match name {
+                _ if value.ends_with(',') => return Err(format!("the list after {name} may hold no space")),
                 "--arch" => options.arch.extend(value.split(',').map(str::parse).collect::<Result<Vec<_>, _>>()?),
                 "--profile" => options.profiles.extend(value.split(',').map(str::to_owned)),
                 _ if options.gcc.is_some() => return Err("--gcc is given twice".to_owned()),

@@ -1,13 +1,13 @@
 //! `.rocm-version`: a project's choice of stack, and its options.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use super::document::visible;
 use super::options::Options;
 use crate::base::error::{Error, Result};
 use crate::base::{files, trust};
-use crate::stack::request::Request;
+use crate::stack::request::{Request, SHORT_HASH};
 use crate::stack::version::Version;
 
 pub const FILE_NAME: &str = ".rocm-version";
@@ -38,6 +38,12 @@ pub fn nearest_file(working_dir: &Path, warnings: &mut Vec<String>) -> Option<Pa
 impl Pin {
     /// A pin comes with a cloned repository, which must not be able to put its own programs on PATH.
     pub fn new(file: &Path, request: Request, options: Options) -> std::result::Result<Self, &'static str> {
+        let request = match request {
+            Request::Path(path) if path.as_os_str().len() > SHORT_HASH => {
+                Request::bare_hash(&path).unwrap_or(Request::Path(path))
+            }
+            other => other,
+        };
         let is_version = |gcc: &PathBuf| gcc.to_str().is_some_and(|text| text.parse::<Version>().is_ok());
         if matches!(request, Request::Path(_)) || options.profiles.iter().any(|name| name.contains('/')) {
             Err("names a path, which a pin may not")
@@ -85,8 +91,14 @@ impl Pin {
             let gap = if text.is_empty() || text.ends_with(LINE_ENDS) { "" } else { line_end };
             text += &format!("{gap}{}{line_end}", self.line());
         }
-        files::write_atomically(&file, text.as_bytes())
-            .map_err(|cause| Error::at("write", &file, cause).hint("pin a project whose folder you may write to"))
+        let cannot =
+            |cause: io::Error| Error::at("write", &file, cause).hint("check its permissions, and its folder's");
+        let permissions = file.metadata().ok().map(|old| old.permissions());
+        if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
+            return Err(cannot(io::ErrorKind::PermissionDenied.into()));
+        }
+        files::write_atomically(&file, text.as_bytes()).map_err(cannot)?;
+        permissions.map_or(Ok(()), |permissions| fs::set_permissions(&file, permissions)).map_err(cannot)
     }
 
     fn parse(file: &Path, line: &str) -> std::result::Result<Self, String> {

@@ -11,7 +11,7 @@ use crate::stack::range::Range;
 use crate::stack::version::Version;
 
 /// How many characters of a build's hash an id shows, as in Spack.
-const SHORT_HASH: usize = 7;
+pub const SHORT_HASH: usize = 7;
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(from = "String")]

@@ -36,7 +36,9 @@ impl FlagEdit {
         is_foreign: &dyn Fn(&Path) -> bool,
     ) -> Option<(Option<OsString>, Self)> {
         let before = words(old);
-        let kept = without_paths(&before, is_foreign).into_iter();
+        let redirected = Vec::from_iter(before.iter().map(|&word| moved.get(word).map_or(word, OsString::as_os_str)));
+        let kept = without_paths(&redirected, is_foreign).into_iter();
+        // A list such as `-Wl,...` may have lost a part.
         let kept = Vec::from_iter(kept.map(|word| moved.get(&word).cloned().unwrap_or(word)));
         let cleaned = (kept != before).then(|| Text(join(&kept, " ")));
         let added: Vec<Fingerprint> = wanted.front.iter().chain(&wanted.back).map(Fingerprint::of).collect();

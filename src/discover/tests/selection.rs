@@ -24,7 +24,10 @@ fn a_range_means_the_newest_stack_in_it() {
 fn a_range_with_a_mistake_is_explained_wherever_it_stands() {
     let mut machine = Machine::with(&["6.2.4"]);
     let error = machine.select(">=6.x").unwrap_err();
-    assert_eq!(error.message, "`>=6.x` is not a range: `6.x` is not a version such as 6.2 or 6.2.4");
+    assert_eq!(
+        error.message,
+        "`>=6.x` is not a range: `6.x` is not a version such as 6.2 or 6.2.4 (asked for by the command line)"
+    );
     machine.configure("[[policy]]\nstack = '~=6.2'\nhidden = true");
     assert!(
         machine.select("6").unwrap().inventory.warnings[0].starts_with("a [[policy]] applies to no stack: `~=6.2`")

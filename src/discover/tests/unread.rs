@@ -50,7 +50,7 @@ fn an_unreadable_stack_is_named_to_those_who_might_have_got_it() {
 fn a_stack_that_cannot_be_assembled_is_not_passed_over_in_silence() {
     let machine = Machine::with(&["6.2.4", "6.2.9"]);
     machine.make_unreadable("opt/rocm-6.2.9/lib");
-    assert!(machine.said_for("6.2").starts_with("cannot read opt/rocm-6.2.9/lib/"));
+    assert!(machine.said_for("6.2").starts_with("skipped opt/rocm-6.2.9: cannot read opt/rocm-6.2.9/lib/"));
     for folder in ["bin", "include", "amdgcn"] {
         machine.make_unreadable(&format!("opt/rocm-6.2.9/{folder}"));
     }

@@ -37,7 +37,7 @@ fn their_build_folder_gives_no_command() {
         .ok()
         .omits("/theirs");
     let own = format!("cd tmp; chown -R 54321 build; {ask}");
-    on_a_login_node(&sandbox, &own).ok().prints("/theirs");
+    on_a_login_node(&sandbox, &own).ok().prints("/theirs").says("/theirs");
 }
 
 #[test]

@@ -19,6 +19,13 @@ fn exec_keeps_the_shells_stack_and_options() {
 }
 
 #[test]
+fn exec_keeps_what_the_user_has_changed_since_activating() {
+    let edits = "HCC_AMDGPU_TARGET=gfx942 LD_LIBRARY_PATH=/patched:$LD_LIBRARY_PATH";
+    let script = format!("eval \"$(rocmenv activate 5.7 --arch gfx90a)\"; {edits} rocmenv exec -- env");
+    two_stacks().bash(&script).ok().prints("HCC_AMDGPU_TARGET=gfx942\n").prints("LD_LIBRARY_PATH=/patched:");
+}
+
+#[test]
 fn exec_keeps_what_a_module_set_up() {
     let lmod = lab::part("/usr/share/lmod/lmod/libexec/lmod");
     let sandbox = two_stacks();

@@ -68,8 +68,8 @@ const SCENARIOS: &[&[Row]] = &[
         ("true", "", &[]),
         ("cd src", "", &[]),
         ("echo 6.2 >../.rocm-version", "6.2.4", ENTERS_NEW),
-        ("rocmenv pin 5.7 --arch gfx90a >/dev/null", "5.7.1 gfx90a", ENTERS_OLD),
-        ("rm .rocm-version ../.rocm-version", "", &[]),
+        ("cd .. && rocmenv pin 5.7 --arch gfx90a >/dev/null", "5.7.1 gfx90a", ENTERS_OLD),
+        ("rm .rocm-version", "", &[]),
         ("cd", "", &[]),
     ],
     &[
@@ -212,6 +212,10 @@ fn beside_direnv(shell: Dialect) {
         assert_eq!(typed.env["PATH"].to_str().unwrap().contains("old/tools"), has_own, "{line}");
     }
     assert_eq!(terminal.types("cd").env, by_hand);
+    // direnv must not bring back the stack that it found.
+    terminal.types("cd old");
+    terminal.types("rocmenv activate 5.7");
+    assert_eq!(stack_of(&terminal.types("cd")), "5.7.1");
     assert_eq!(terminal.types("rocmenv deactivate").env, at_home);
 }
 
@@ -236,6 +240,10 @@ fn a_shell_inside_a_shell_keeps_what_it_inherits() {
     terminal.types("exit");
     terminal.types("rocmenv activate 6.2");
     assert_eq!(stack_of(&terminal.types(inner)), "6.2.4");
+    terminal.types("exit");
+    // A startup file's stack is only a default.
+    terminal.types("echo >>~/rc; echo 'rocmenv activate 6.2 --arch gfx942' >>~/rc");
+    assert_eq!(stack_of(&terminal.types(inner)), "5.7.1 gfx90a");
 }
 
 #[test]
@@ -245,6 +253,20 @@ fn what_the_user_changes_in_a_project_stays_when_the_stack_beneath_returns() {
     let path = terminal.types("rocmenv activate 6.2").env["PATH"].to_str().unwrap().to_owned();
     terminal.types("cd old; PATH=/first:$PATH:/last");
     assert_eq!(terminal.types("cd").env["PATH"], *format!("/first:{path}:/last"));
+}
+
+#[test]
+fn a_functions_cd_and_a_venv_with_a_bundled_runtime_are_followed() {
+    let sandbox = with_projects();
+    sandbox.tree("home/v", &["pyvenv.cfg", "lib/python3.12/site-packages/torch/lib/libamdhip64.so"]);
+    let (mut terminal, _) = following(Dialect::Bash, &sandbox);
+    let entered = terminal.types("build() { cd new && echo \"with ${ROCM_PATH##*-}\"; }; build");
+    assert!(
+        entered.printed.contains("with 6.2.4") && entered.env.contains_key("LD_LIBRARY_PATH"),
+        "{}",
+        entered.printed
+    );
+    assert!(!terminal.types("export VIRTUAL_ENV=~/v").env.contains_key("LD_LIBRARY_PATH"));
 }
 
 #[test]

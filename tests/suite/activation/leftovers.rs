@@ -58,6 +58,11 @@ fn compilers_flags_and_search_paths_follow_a_switch_and_come_back() {
         ("FFLAGS", format!("-O2 -I{old}/include"), Some("-O2")),
         ("LIBS", format!("{old}/lib/libamdhip64.so -lm"), Some("opt/rocm-6.2.4/lib/libamdhip64.so -lm")),
         ("CPPFLAGS", format!("-DROCM={old}"), Some("-DROCM=opt/rocm-6.2.4")),
+        (
+            "OMPI_CXXFLAGS",
+            format!("-include {old}/include/hip/hip_runtime.h"),
+            Some("-include opt/rocm-6.2.4/include/hip/hip_runtime.h"),
+        ),
         ("PYTHONPATH", format!("{old}/lib:/mine"), Some("/mine")),
         ("CMAKE_MODULE_PATH", format!("{old}/lib/cmake/hip"), None),
     ];
@@ -81,6 +86,7 @@ fn the_distributions_hipcc_is_another_stacks_and_the_users_wrapper_is_not() {
     let own = crate::support::lab::part("opt/rocm-5.2.3/bin/hipcc");
     sandbox.var("CXX", "/usr/bin/hipcc").under("5.2.3").has("CXX", own.to_str().unwrap());
     sandbox.var("CXX", own).under("system").has("CXX", "/usr/bin/hipcc");
+    sandbox.var("HIPFLAGS", "--rocm-path=/usr").rocmenv("activate 5.2.3").ok().says("HIPFLAGS had `--rocm-path=/usr`");
     let wrapper = sandbox.script("home/bin/hipcc", "#!/bin/sh");
     sandbox.var("CXX", wrapper).under("5.2.3").has("CXX", "home/bin/hipcc");
 }

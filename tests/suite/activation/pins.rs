@@ -47,8 +47,21 @@ fn pinning_again_replaces_only_what_is_given() {
         assert_eq!(pin(&sandbox), format!("# Why\r\n\r\n  {line}  # and how\r\n# End"));
     }
     sandbox.write(".rocm-version", "# Only a comment");
-    sandbox.rocmenv("pin 6.2").ok();
+    sandbox.rocmenv("pin 6.2 --reset").ok();
     assert_eq!(pin(&sandbox), "# Only a comment\n6.2\n");
+}
+
+#[test]
+fn pinning_loses_neither_options_nor_permissions() {
+    let sandbox = two_stacks();
+    sandbox.write(".rocm-version", "5.7 --arch gfx90a --profle clang");
+    sandbox.rocmenv("pin 6.2").exits(1).says("`--profle`").says("--reset");
+    sandbox.write(".rocm-version", "5.7 --arch gfx90a");
+    sandbox.bash("chmod 660 .rocm-version; rocmenv pin 6.2; stat -c %a .rocm-version").ok().prints("660");
+    sandbox.bash("chmod 444 .rocm-version; rocmenv pin 5.7").exits(1).says("permission denied");
+    let inner = sandbox.bash("mkdir src; cd src; rocmenv pin 5.7").ok().prints("`5.7 --arch gfx90a`");
+    inner.says("takes the place of");
+    assert_eq!(pin(&sandbox), "6.2 --arch gfx90a");
 }
 
 #[test]
@@ -73,12 +86,14 @@ fn a_request_that_fails_changes_nothing() {
         ("6.2 --gcc 99", "names no GCC"),
         ("6.2 --arch gfx1100", "no bitcode"),
         ("6.2 --profile none", "no profile"),
+        ("6.2 --arch amdgcnspirv", "cannot build for amdgcnspirv"),
+        ("6.2 --arch gfx90a,gfx90a:xnack+", "cannot build for both"),
     ] {
         sandbox.rocmenv(&format!("pin {words}")).exits(1).says(cause).says("hint:");
         assert_eq!(pin(&sandbox), "5.7\n");
     }
     sandbox.write(".rocm-version", "5.7\n6.2\n");
-    sandbox.rocmenv("pin 6.2").exits(1).says("several lines");
+    sandbox.rocmenv("pin 6.2 --reset").exits(1).says("several lines");
     assert_eq!(pin(&sandbox), "5.7\n6.2\n");
 }
 
@@ -110,6 +125,7 @@ fn a_pin_that_cannot_be_obeyed_is_named_with_the_cause() {
         ("5.7\n--arch gfx90a", "on a line of their own"),
         ("5.7 --arch", "--arch has no value"),
         ("5.7 --arch gfx90a gfx942", "`gfx942` is none of"),
+        ("5.7 --arch gfx90a, gfx942", "may hold no space"),
         ("5.7 --emulate", "`--emulate` is none of"),
         ("5.7 --arch mi250", "not a GPU target"),
         ("5.7 --arch gfx1100", "no bitcode"),
@@ -121,4 +137,16 @@ fn a_pin_that_cannot_be_obeyed_is_named_with_the_cause() {
         sandbox.write(".rocm-version", text);
         sandbox.rocmenv("exec -- true").exits(1).says(cause).says(sandbox.text(".rocm-version")).says("hint:");
     }
+}
+
+#[test]
+fn a_build_that_another_stack_configured_draws_one_line_whose_fix_works() {
+    let sandbox = Sandbox::with_real_stacks(&["opt"]);
+    let project = "cmake_minimum_required(VERSION 3.21)\nproject(p NONE)\nfind_program(TOOL hipcc REQUIRED)";
+    sandbox.write("CMakeLists.txt", project);
+    sandbox.bash("rocmenv pin 5.2.3; rocmenv exec -- cmake -B build; rocmenv exec -- true").ok().says_nothing();
+    let run = sandbox.bash("rocmenv pin system; mkdir src; cd src; rocmenv exec -- true").ok().says("rocm-5.2.3");
+    let [line] = run.stderr.lines().collect::<Vec<_>>()[..] else { panic!("{run}") };
+    sandbox.bash(&format!("rocmenv exec -- {}", &line[line.find("cmake --fresh").unwrap()..])).ok();
+    sandbox.rocmenv("exec -- true").ok().says_nothing();
 }

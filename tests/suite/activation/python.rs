@@ -35,6 +35,7 @@ fn a_wheel_keeps_its_runtime_wherever_python_would_find_it() {
         ("export PYTHONPATH=$PWD/target; wheel target/torch/lib".to_owned(), "wheel"),
         (format!("{venv} --copies; . v/bin/activate; wheel {in_venv}/torch/lib"), "wheel"),
         (format!("wheel {in_home}/torch/lib; install -D /bin/true shims/python3; PATH=$PWD/shims:$PATH"), "wheel"),
+        (format!("{venv}; . v/bin/activate; wheel site/torch/lib; echo $PWD/site >{in_venv}/site.pth"), "wheel"),
         // Python would import none of these.
         (format!("wheel {in_home}/torch/lib; {venv}; . v/bin/activate"), "stack"),
         (format!("wheel {in_home}/torch/lib; export PYTHONNOUSERSITE=1"), "stack"),
@@ -47,10 +48,10 @@ fn a_wheel_keeps_its_runtime_wherever_python_would_find_it() {
 #[test]
 fn the_python_that_exec_starts_counts_although_it_is_not_on_path() {
     let setup = "python3 -m venv --without-pip v; wheel $(site v/bin/python 'getsitepackages()[0]')/torch/lib";
-    assert_eq!(
-        whose_runtime(&two_stacks(), setup, "-- v/bin/python -c 'import os; os.system(\"./program\")'"),
-        "wheel"
-    );
+    let script = "echo -e \"#!$PWD/v/bin/python\\nimport os; os.system('./program')\" >train; chmod +x train";
+    for command in ["v/bin/python train", "env A=1 v/bin/python train", "./train"] {
+        assert_eq!(whose_runtime(&two_stacks(), &format!("{setup}; {script}"), &format!("-- {command}")), "wheel");
+    }
 }
 
 #[test]

@@ -5,7 +5,7 @@ use alloc::format;
 use alloc::string::String;
 use core::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use crate::protocol::{LOADED, REPORT, RUNNING};
+use crate::protocol::{FINDINGS, LOADED, REPORT, RUNNING};
 use crate::sys::{self, Lock};
 
 /// Finding a kernel's name takes time, so only one that runs for this long is noted.
@@ -18,6 +18,12 @@ fn line(kind: &str, text: &str) -> String {
 pub fn note_stop(kind: &str, reason: &str) {
     if let Some(report) = sys::installed_path(REPORT, b"") {
         sys::append(&report, line(kind, reason).as_bytes());
+    }
+}
+
+pub fn note_finding(text: &str) {
+    if let Some(list) = sys::installed_path(FINDINGS, b"") {
+        sys::append(&list, line(FINDINGS, text).as_bytes());
     }
 }
 

@@ -21,7 +21,9 @@ mod memory;
 pub mod preload;
 mod protocol;
 mod queue;
+mod sanitize;
 mod settings;
+mod source;
 mod sys;
 
 #[cfg_attr(preload, global_allocator)]

@@ -15,6 +15,12 @@ pub const REPORT: &str = "stop";
 pub const RUNNING: &str = "running";
 /// The programs that opened the GPU, and their libraries. Each path ends with a zero.
 pub const LOADED: &str = "loaded";
+/// Lines of `check NAME`, `kernel PART-OF-A-NAME`, and `stderr WHERE-ROCMENVS-OWN-GOES`.
+pub const CHECKS: &str = "checks";
+/// A line like a stop's for each finding that did not reach rocmenv's stderr. Tabs part the lines of its text.
+pub const FINDINGS: &str = "findings";
+/// A link to the program.
+pub const ROCMENV: &str = "rocmenv";
 /// The kind of a [`Stop::Fault`].
 pub const FAULT: &str = "fault";
 

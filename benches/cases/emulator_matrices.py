@@ -12,6 +12,20 @@ SOURCE = Path(__file__).parents[2]
 SLOWDOWN_AT_MOST = 12
 ROUNDS = 3
 OPENBLAS = "/usr/lib/x86_64-linux-gnu/openblas-pthread"
+# The test's kernel, on 1024-cubed floats.
+TRITON = """
+import time
+from test_triton import Tensor, hip, matmul, np, tl
+a, b, c = (Tensor(np.ones((1024, 1024), np.float32), tl.float32) for _ in range(3))
+times = []
+for _ in range(3):
+    start = time.monotonic()
+    matmul[(16, 16)](a, b, c, 1024, 1024, 1024, 64, "ieee")
+    hip.hipDeviceSynchronize()
+    times.append(time.monotonic() - start)
+assert (c.read() == 1024).all()
+print(1000 * min(times))
+"""
 
 
 def inside(world: World, root: str, script: str) -> str:
@@ -39,3 +53,7 @@ def measure(world: World) -> Iterator[Figure]:
             yield Figure(f"{letter}gemm, OpenBLAS", host, "ms")
             yield Figure(f"{letter}gemm, rocBLAS on {target}", device, "ms")
             yield Figure(f"{letter}gemm, {target} / OpenBLAS", device / host, "x", at_most=SLOWDOWN_AT_MOST)
+    world.write("test_triton.py", (SOURCE / "tests/suite/emulation/programs/test_triton.py").read_text())
+    world.write("product.py", TRITON)
+    (triton,) = best_milliseconds(world, "triton", "gfx942", "/venv/bin/python product.py")
+    yield Figure("Triton's matmul of floats on gfx942", triton, "ms")

@@ -13,7 +13,7 @@ use crate::protocol::GPU_ID;
 use crate::queue::{Engine, Queue, Worker};
 use crate::stop::Result;
 use crate::sys::{self, Lock};
-use crate::{field, interrupt, settings};
+use crate::{field, interrupt, sanitize, settings};
 
 pub const SHARING_MEMORY: &str = "sharing GPU memory with another process or device";
 const CLOCK_HERTZ: u64 = 1_000_000_000;
@@ -151,6 +151,14 @@ unsafe fn allocate(allocation: &mut Allocate) -> Result<Reply> {
     Ok(Reply::Done)
 }
 
+/// The runtime has allocated so many bytes for the program, or for HIP.
+pub fn note_exact_size(address: u64, size: u64) {
+    MEMORY.trim(address, size);
+    if DEVICE_MEMORY.with(|memory| memory.sizes.contains_key(&address)) {
+        sanitize::allocated(address, size);
+    }
+}
+
 fn free(address: u64) {
     // `hipDeviceReset` frees memory without waiting for work that a real GPU would have finished at once.
     if DEVICE_MEMORY.with(|memory| memory.sizes.contains_key(&address)) {
@@ -161,6 +169,7 @@ fn free(address: u64) {
         }
     }
     MEMORY.unmap(address);
+    sanitize::freed(address);
     DEVICE_MEMORY.with(|memory| memory.used -= memory.sizes.remove(&address).unwrap_or(0));
 }
 

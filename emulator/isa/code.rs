@@ -21,7 +21,8 @@ const LONGEST_BLOCK: usize = 1024;
 pub struct Block {
     start: u64,
     pub end: u64,
-    pub instructions: Vec<Instruction>,
+    /// Each with its address.
+    pub instructions: Vec<(u64, Instruction)>,
 }
 
 pub struct Code {
@@ -75,7 +76,7 @@ fn decode_block(gpu: Gpu, start: u64, reach: &mut Reach) -> Block {
             other => matches!(other, Instruction::Undecoded(_)),
         };
         if !matches!(instruction, Instruction::Control(Control::Nothing)) {
-            block.instructions.push(instruction);
+            block.instructions.push((block.end, instruction));
         }
         block.end = next;
     }
@@ -84,7 +85,7 @@ fn decode_block(gpu: Gpu, start: u64, reach: &mut Reach) -> Block {
 
 impl Decoder<'_> {
     /// The top nine bits tell the encodings apart.
-    fn instruction(&mut self) -> Result<Instruction> {
+    pub(super) fn instruction(&mut self) -> Result<Instruction> {
         let word = self.word()?;
         match field(word, 23, 9) {
             0x000..=0x0f7 => self.vop2(word),

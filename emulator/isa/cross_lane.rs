@@ -43,6 +43,18 @@ pub enum CrossLane {
 }
 
 impl CrossLane {
+    /// Of the vector registers.
+    pub fn written(&self) -> impl Iterator<Item = usize> {
+        let registers = match *self {
+            Self::Read { .. } => [None; 2],
+            Self::Swap(a, b) => [Some(a), Some(b)],
+            Self::Write { to, .. } | Self::Pull { to, .. } | Self::Push { to, .. } | Self::Swizzle { to, .. } => {
+                [Some(to), None]
+            }
+        };
+        registers.into_iter().flatten()
+    }
+
     pub fn run(&self, wave: &mut Wave) {
         let exec = wave.exec();
         let addressed = |address: u32, offset: u32| (address.wrapping_add(offset) / 4) as usize % LANES;

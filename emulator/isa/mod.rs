@@ -13,20 +13,24 @@ mod cross_lane;
 mod float;
 mod fp8;
 mod matrix;
+mod observer;
 mod place;
 mod scalar;
 mod tables;
 #[cfg(test)]
 pub mod tests;
 mod vector;
+mod waiting;
 mod wave;
 
 use alloc::boxed::Box;
 
 pub use self::access::BUFFER_PER_LANE_BIT;
+pub use self::observer::{Flow, Manner, Observer, Touch};
+pub use self::waiting::is_waiting_for_a_flag;
 pub use self::wave::{EXEC, Mode, Wave};
 
-use self::access::{Access, ScalarAccess};
+use self::access::{Access, Places, ScalarAccess};
 use self::code::Code;
 use self::control::Control;
 use self::cross_lane::CrossLane;
@@ -67,50 +71,78 @@ pub enum Pause {
     OutOfTime,
 }
 
+/// What a wave reaches besides its own registers.
+pub struct Surroundings<'a> {
+    pub shared: &'a Local,
+    pub observer: Option<&'a mut dyn Observer>,
+}
+
 /// What one thread of the host needs to run the waves of one launch.
 pub struct Interpreter {
     code: Code,
     reach: Reach,
     staging: Staging,
     factors: Factors,
+    places: Places,
+    stopped_at: Option<u64>,
 }
 
 impl Interpreter {
     pub fn new(gpu: Gpu, memory: &'static Memory) -> Self {
-        Self { code: Code::new(gpu), reach: Reach::new(memory), staging: Staging::new(), factors: Factors::new() }
+        Self {
+            code: Code::new(gpu),
+            reach: Reach::new(memory),
+            staging: Staging::new(),
+            factors: Factors::new(),
+            places: Places::new(),
+            stopped_at: None,
+        }
+    }
+
+    /// The address of the instruction that gave an error.
+    pub fn stopped_at(&self) -> Option<u64> {
+        self.stopped_at
     }
 
     /// Runs until the wave pauses, or has used up `budget` instructions.
-    pub fn run(&mut self, wave: &mut Wave, shared: &Local, budget: &mut u64) -> Result<Pause> {
+    pub fn run(&mut self, wave: &mut Wave, around: &mut Surroundings, budget: &mut u64) -> Result<Pause> {
         self.reach.forget_what_changed();
         let mut pause = None;
         Cpu::with_vectors(
-            shared,
+            &(),
             wave,
             #[inline(always)]
-            |_, shared, wave| pause = Some(self.run_blocks(wave, shared, budget)),
+            |_, (), wave| pause = Some(self.run_blocks(wave, around, budget)),
         );
-        pause.unwrap_or_else(|| self.run_blocks(wave, shared, budget))
+        pause.unwrap_or_else(|| self.run_blocks(wave, around, budget))
     }
 
     #[inline(always)]
-    fn run_blocks(&mut self, wave: &mut Wave, shared: &Local, budget: &mut u64) -> Result<Pause> {
+    fn run_blocks(&mut self, wave: &mut Wave, around: &mut Surroundings, budget: &mut u64) -> Result<Pause> {
         while *budget > 0 {
             let block = self.code.block_at(wave.pc, &mut self.reach);
             *budget = budget.saturating_sub(block.instructions.len() as u64);
             wave.pc = block.end;
-            for instruction in &block.instructions {
+            for (pc, instruction) in &block.instructions {
+                if let Some(observer) = &mut around.observer {
+                    instruction.tell(wave, *observer);
+                }
+                let stopped = |_: &Stop| self.stopped_at = Some(*pc);
                 match instruction {
                     Instruction::Scalar(scalar) => scalar.run(wave),
-                    Instruction::ScalarAccess(access) => access.run(wave, &mut self.reach)?,
+                    Instruction::ScalarAccess(access) => {
+                        access.run(*pc, wave, around, &mut self.reach).inspect_err(stopped)?;
+                    }
                     Instruction::Vector(vector) => vector.run(wave, &mut self.staging),
                     Instruction::Packed(packed) => packed.run(wave, &mut self.staging),
                     Instruction::Matrix(matrix) => matrix.run(wave, &mut self.factors),
                     Instruction::CrossLane(cross_lane) => cross_lane.run(wave),
-                    Instruction::Access(access) => access.run(wave, shared, &mut self.reach)?,
+                    Instruction::Access(access) => {
+                        access.run(*pc, wave, around, &mut self.reach, &mut self.places).inspect_err(stopped)?
+                    }
                     Instruction::Undecoded(stop) => return Err(stop.clone()),
                     Instruction::Control(control) => {
-                        if let Some(pause) = control.run(wave)? {
+                        if let Some(pause) = control.run(wave).inspect_err(stopped)? {
                             return Ok(pause);
                         }
                     }

@@ -1,5 +1,7 @@
 //! Scalar arithmetic: the encodings SOP1, SOP2, SOPK and SOPC.
 
+use core::ops::Range;
+
 use super::operation::{Kind, Operation};
 use super::place::{Decoder, Uniform};
 use super::tables::SCALAR;
@@ -99,6 +101,15 @@ fn find(opcode: u32) -> Result<&'static Operation> {
 }
 
 impl Scalar {
+    /// A move, a choice, a comparison or logic.
+    pub fn only_moves_or_tests(&self) -> bool {
+        matches!(self.operation.opcode, 0x0a..=0x1b | SOP1..)
+    }
+
+    pub fn written(&self) -> Range<usize> {
+        self.destination..self.destination + self.operation.result.registers()
+    }
+
     #[inline(always)]
     pub fn run(&self, wave: &mut Wave) {
         let ([mut first, second], mut destination) = (self.sources, self.destination);

@@ -119,7 +119,11 @@ impl Bench {
     fn run(&mut self, gpu: Gpu, mut budget: u64) -> Result<Pause> {
         let mut shared = Local::new();
         shared.make_shared(1024);
-        Interpreter::new(gpu, self.memory).run(&mut self.wave, &shared, &mut budget)
+        Interpreter::new(gpu, self.memory).run(
+            &mut self.wave,
+            &mut Surroundings { shared: &shared, observer: None },
+            &mut budget,
+        )
     }
 
     /// All that is not zero.

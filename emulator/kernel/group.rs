@@ -1,15 +1,15 @@
 //! Runs one workgroup: its waves take turns, and meet at barriers.
 
 use alloc::boxed::Box;
-use alloc::format;
 use alloc::vec::Vec;
 
 use super::Grid;
-use super::launch::{Launch, Point, point, waves_in};
+use super::launch::{Launch, Point, waves_in};
 use super::seats::Seat;
-use crate::isa::{Interpreter, Pause, Wave};
+use crate::isa::{Interpreter, Observer, Pause, Surroundings, Wave};
 use crate::memory::{LANES, Local};
 use crate::protocol::Stop;
+use crate::sanitize::{Checks, Who};
 use crate::stop::Result;
 use crate::sys::Lock;
 
@@ -24,6 +24,7 @@ pub struct Spares {
 }
 
 pub struct Group {
+    number: u64,
     id: Point,
     size: Point,
     shared: Local,
@@ -83,7 +84,7 @@ impl Group {
         let mut shared = spares.shared.pop().unwrap_or(Local::new());
         shared.make_shared(launch.shared_bytes);
         let members = (0..waves_in(size)).map(|_| Member { wave: None, state: State::Ready, executed: 0 }).collect();
-        Self { id, size, shared, members, seat: None }
+        Self { number, id, size, shared, members, seat: None }
     }
 
     pub fn retire(self, spares: &mut Spares, grid: &Grid) {
@@ -94,7 +95,13 @@ impl Group {
     }
 
     /// Gives each wave a turn, which lasts through barriers for as long as all reach them.
-    pub fn run(&mut self, interpreter: &mut Interpreter, spares: &mut Spares, grid: &Grid) -> Result<Progress> {
+    pub fn run(
+        &mut self,
+        interpreter: &mut Interpreter,
+        spares: &mut Spares,
+        grid: &Grid,
+        checks: &mut Option<Checks>,
+    ) -> Result<Progress> {
         let Grid { launch, barrier, seats, .. } = grid;
         let mut remaining = INSTRUCTIONS_IN_A_TURN;
         while remaining > 0 {
@@ -111,8 +118,12 @@ impl Group {
                     wave
                 });
                 let mut left = budget;
-                let outcome = interpreter.run(wave, &self.shared, &mut left);
-                let pause = outcome.map_err(|stop| locate(stop, self.id, self.size, index, wave.culprit))?;
+                let who = Who { block: self.number, thread: index * LANES };
+                let after_grid_barrier = matches!(member.state, State::AtGridBarrier(_));
+                let mut turn = checks.as_mut().map(|checks| checks.turn(who, after_grid_barrier)).transpose()?;
+                let observer = turn.as_mut().map(|turn| turn as &mut dyn Observer);
+                let outcome = interpreter.run(wave, &mut Surroundings { shared: &self.shared, observer }, &mut left);
+                let pause = outcome.map_err(|stop| locate(stop, launch, who, wave.culprit))?;
                 remaining = remaining.min(left);
                 // How long a wave waits depends on the machine, so waiting does not count.
                 member.executed += if matches!(pause, Pause::Sleep | Pause::Unseated) { 0 } else { budget - left };
@@ -134,10 +145,16 @@ impl Group {
                 spares.waves.extend(member.wave.take_if(|_| pause == Pause::Ended));
             }
             if self.members.iter().all(|member| member.state == State::Ended) {
+                if let Some(checks) = checks {
+                    checks.block_ended(self.number);
+                }
                 return Ok(Progress::Ended);
             }
             if !self.open_barrier() {
                 break;
+            }
+            if let Some(checks) = checks {
+                checks.barrier_opened(self.number);
             }
         }
         let is_working = self.members.iter().any(|member| member.state == State::Ready);
@@ -160,10 +177,7 @@ fn new_wave() -> Box<Wave> {
     Box::new(Wave::new())
 }
 
-/// Says where a fault happened, in HIP's terms.
-fn locate(stop: Stop, group: Point, size: Point, wave: usize, lane: Option<usize>) -> Stop {
+fn locate(stop: Stop, launch: &Launch, wave: Who, lane: Option<usize>) -> Stop {
     let Stop::Fault(what) = stop else { return stop };
-    let spell = |[x, y, z]: Point| format!("({x}, {y}, {z})");
-    let thread = point((wave * LANES + lane.unwrap_or(0)) as u64, size);
-    fault!("block {}, thread {}: {what}", spell(group), spell(thread))
+    fault!("{}: {what}", launch.name(Who { thread: wave.thread + lane.unwrap_or(0), ..wave }))
 }

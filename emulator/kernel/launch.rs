@@ -1,12 +1,14 @@
 //! What a dispatch packet and the kernel's descriptor ask for: the shape of the grid, and each wave's first registers.
 
-use alloc::vec;
+use alloc::string::String;
 use alloc::vec::Vec;
+use alloc::{format, vec};
 use core::array;
 
 use crate::isa::{BUFFER_PER_LANE_BIT, EXEC, Mode, Wave};
 use crate::memory::{LANES, Memory, Row, double};
 use crate::protocol::Settings;
+use crate::sanitize::Who;
 use crate::stop::Result;
 use crate::{field, flag};
 
@@ -111,6 +113,13 @@ impl Launch {
         (id, array::from_fn(|axis| self.group_size[axis].min(self.grid_size[axis] - id[axis] * self.group_size[axis])))
     }
 
+    /// In HIP's terms.
+    pub fn name(&self, who: Who) -> String {
+        let (id, size) = self.group(who.block);
+        let spell = |[x, y, z]: Point| format!("({x}, {y}, {z})");
+        format!("block {}, thread {}", spell(id), spell(point(who.thread as u64, size)))
+    }
+
     /// Makes `wave` the one with this `index` in a workgroup.
     pub fn start(&self, wave: &mut Wave, id: Point, size: Point, index: usize) {
         let group_ids = (GROUP_ID_X_BIT..).zip(id).filter(|&(bit, _)| flag(self.resources, bit)).map(|(_, id)| id);
@@ -168,7 +177,7 @@ pub fn waves_in(size: Point) -> usize {
 }
 
 /// The point with this number in a box, where x runs fastest.
-pub fn point(number: u64, size: Point) -> Point {
+fn point(number: u64, size: Point) -> Point {
     let [width, height, _] = size.map(u64::from);
     [number % width, number / width % height, number / width / height].map(|coordinate| coordinate as u32)
 }

@@ -1,14 +1,15 @@
 //! Launches a kernel: splits its grid into workgroups, and shares them among the host's threads.
 
+mod code_object;
 mod group;
 mod launch;
-mod name;
 mod seats;
 
 use alloc::vec::Vec;
 use core::ops::Range;
 use core::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+use self::code_object::{bound_variables, name_of_kernel};
 use self::group::{GridBarrier, Group, Progress, Spares};
 pub use self::launch::Dispatch;
 use self::launch::Launch;
@@ -17,6 +18,8 @@ use crate::isa::Interpreter;
 use crate::journal::Running;
 use crate::memory::Memory;
 use crate::protocol::{Settings, Stop};
+use crate::sanitize::Checks;
+use crate::source::{HOW_TO_GET_LINES, place_of};
 use crate::stop::Result;
 use crate::sys::{self, Lock};
 
@@ -44,7 +47,8 @@ struct Grid {
     barrier: GridBarrier,
     seats: Seats,
     has_failed: AtomicBool,
-    failure: Lock<Option<Stop>>,
+    /// With the address of the instruction, if one is to blame.
+    failure: Lock<Option<(Stop, Option<u64>)>>,
 }
 
 /// One thread's part in a launch.
@@ -55,6 +59,7 @@ struct Core<'a> {
     /// The numbers of the workgroups that it has claimed and not yet started.
     claimed: Range<u64>,
     fruitless_turns: u32,
+    checks: Option<Checks>,
 }
 
 impl Cores {
@@ -64,7 +69,7 @@ impl Cores {
 
     pub fn run(&mut self, dispatch: &Dispatch, memory: &'static Memory) -> Result<()> {
         self.run_unnamed(dispatch, memory).map_err(|stop| {
-            let kernel = name::of(dispatch.kernel, memory);
+            let kernel = name_of_kernel(dispatch.kernel, memory);
             match stop {
                 Stop::Unsupported(what) => unsupported!("{what}, in kernel {kernel}"),
                 Stop::Fault(what) => fault!("in kernel {kernel}, {what}"),
@@ -73,6 +78,8 @@ impl Cores {
     }
 
     fn run_unnamed(&mut self, dispatch: &Dispatch, memory: &'static Memory) -> Result<()> {
+        bound_variables(dispatch.kernel, memory);
+        let name = || name_of_kernel(dispatch.kernel, memory);
         let grid = Grid {
             launch: Launch::new(dispatch, &self.settings, memory)?,
             next_group: AtomicU64::new(0),
@@ -87,20 +94,36 @@ impl Cores {
             groups: Vec::new(),
             claimed: 0..0,
             fruitless_turns: 0,
+            checks: None,
         });
         let mut cores: Vec<Core> = idle.by_ref().take(1).collect();
+        cores[0].checks = Checks::of_launch(self.settings.gpu, memory, name);
         let deadline = sys::nanoseconds() + ALONE_NANOSECONDS;
         while sys::nanoseconds() < deadline && cores[0].take_turn(&grid) {}
 
         let unstarted = grid.launch.group_count.saturating_sub(grid.next_group.load(Relaxed));
-        cores.extend(idle.take(unstarted as usize));
+        if cores[0].checks.is_none() {
+            cores.extend(idle.take(unstarted as usize));
+        }
         let running = Running::new();
         sys::in_parallel(&mut cores, |core| {
             while core.take_turn(&grid) {
-                running.note_if_long(|| name::of(dispatch.kernel, memory));
+                running.note_if_long(name);
             }
         });
-        grid.failure.with(Option::take).map_or(Ok(()), Err)
+        if let Some(checks) = cores[0].checks.take() {
+            checks.report(&|who| grid.launch.name(who));
+        }
+        grid.failure.with(Option::take).map_or(Ok(()), |(stop, pc)| Err(with_place(stop, pc)))
+    }
+}
+
+fn with_place(stop: Stop, pc: Option<u64>) -> Stop {
+    let Stop::Fault(what) = &stop else { return stop };
+    match pc.and_then(place_of) {
+        Some(place) if place.has_line => fault!("{what}; at {}", place.text),
+        Some(place) => fault!("{what}; at {} ({HOW_TO_GET_LINES})", place.text),
+        None => stop,
     }
 }
 
@@ -111,11 +134,11 @@ impl Core<'_> {
         let (before, mut all_wait) = (self.groups.len(), true);
         let mut index = 0;
         while let Some(group) = self.groups.get_mut(index) {
-            match group.run(&mut self.interpreter, self.spares, grid) {
+            match group.run(&mut self.interpreter, self.spares, grid, &mut self.checks) {
                 Ok(Progress::Ended) => self.groups.remove(index).retire(self.spares, grid),
                 Ok(progress) => (index, all_wait) = (index + 1, all_wait && progress == Progress::Waiting),
                 Err(stop) => {
-                    grid.failure.with(|first| _ = first.get_or_insert(stop));
+                    grid.failure.with(|first| _ = first.get_or_insert((stop, self.interpreter.stopped_at())));
                     grid.has_failed.store(true, Relaxed);
                     return false;
                 }

@@ -45,18 +45,20 @@ pub struct Pointers {
     hosts: [u64; LANES],
     lanes: u64,
     bytes: usize,
+    /// All lanes reach one word each, one after the other.
+    is_a_row: bool,
 }
 
 impl Pointers {
     #[inline(always)]
     pub const fn new() -> Self {
-        Self { hosts: [0; LANES], lanes: 0, bytes: 0 }
+        Self { hosts: [0; LANES], lanes: 0, bytes: 0, is_a_row: false }
     }
 
     #[inline(always)]
     pub fn locate(&mut self, request: &Request, mut spaces: Spaces) -> LaneResult<()> {
         let Request { mut lanes, bytes, writes, .. } = *request;
-        self.lanes = 0;
+        (self.lanes, self.is_a_row) = (0, false);
         let Some(first) = lanes_of(lanes).next() else { return Ok(()) };
         let mut window = spaces.window_at(request.address(first));
 
@@ -87,6 +89,11 @@ impl Pointers {
             }
         }
         (self.lanes, self.bytes) = (lanes, bytes);
+        let gap = |lane: usize| self.hosts[lane] ^ self.hosts[0].wrapping_add(4 * lane as u64);
+        self.is_a_row = bytes == 4
+            && lanes == u64::MAX
+            && gap(LANES - 1) == 0
+            && (0..LANES).fold(0, |gaps, lane| gaps | gap(lane)) == 0;
         Ok(())
     }
 
@@ -103,6 +110,7 @@ impl Pointers {
             match self.bytes {
                 1 => self.gather(rows, |host| [read::<u8>(host).into()]),
                 2 => self.gather(rows, |host| [read::<u16>(host).into()]),
+                4 if self.is_a_row => rows[0] = ptr::read_unaligned(self.hosts[0] as *const Row),
                 4 => self.gather(rows, |host| [read::<u32>(host)]),
                 8 => self.gather(rows, |host| mem::transmute::<u64, [u32; 2]>(read(host))),
                 12 => self.gather(rows, |host| read::<[u32; 3]>(host)),
@@ -119,6 +127,7 @@ impl Pointers {
             match self.bytes {
                 1 => self.scatter(rows, |host, [word]| write(host, word as u8)),
                 2 => self.scatter(rows, |host, [word]| write(host, word as u16)),
+                4 if self.is_a_row => ptr::write_unaligned(self.hosts[0] as *mut Row, rows[0]),
                 4 => self.scatter(rows, |host, [word]| write(host, word)),
                 8 => self.scatter(rows, |host, words| write(host, mem::transmute::<[u32; 2], u64>(words))),
                 12 => self.scatter::<3>(rows, |host, words| write(host, words)),

@@ -6,14 +6,16 @@ mod reach;
 use alloc::collections::{BTreeMap, VecDeque};
 use alloc::format;
 use alloc::string::String;
-use core::ptr;
+use core::ops::Range;
 use core::sync::atomic::{AtomicU32, AtomicU64, Ordering::SeqCst};
+use core::{mem, ptr};
 
 pub use self::lanes::{LANES, LaneResult, Pointers, Request, Row, lanes_of};
 pub use self::reach::{Local, PRIVATE_APERTURE, Reach, SHARED_APERTURE, Spaces};
 use crate::stop::Result;
 use crate::sys::Lock;
 
+const PAGE_BYTES: u64 = 4096;
 const REMEMBERED_FREES: usize = 64;
 
 #[derive(Clone, Copy)]
@@ -24,6 +26,8 @@ struct Region {
     /// The bytes that were asked for, where that is known. Kernels are held to it.
     size: u64,
     host_address: u64,
+    /// A kernel in it has been launched.
+    is_code: bool,
 }
 
 /// The size of an atomic access, in bytes.
@@ -49,13 +53,29 @@ impl Memory {
     /// The `size` bytes at `host_address` must stay mapped until `unmap` and the end of any kernel that uses them,
     /// and be aligned like `start`.
     pub unsafe fn map(&self, start: u64, size: u64, host_address: u64) {
-        self.regions.with(|regions| regions.insert(start, Region { start, mapped: size, size, host_address }));
+        self.regions
+            .with(|regions| regions.insert(start, Region { start, mapped: size, size, host_address, is_code: false }));
     }
 
     /// Records that only the first `size` bytes of the region at `start` were asked for.
     pub fn trim(&self, start: u64, size: u64) {
         self.regions.with(|regions| regions.get_mut(&start).map(|region| region.size = size.min(region.mapped)));
         self.changes.fetch_add(1, SeqCst);
+    }
+
+    /// The start of the region that holds a kernel, the first time that it is asked for.
+    pub fn newly_run_code(&self, kernel: u64) -> Option<u64> {
+        self.regions.with(|regions| {
+            let region = regions.range_mut(..=kernel).next_back()?.1;
+            (kernel - region.start < region.mapped && !mem::replace(&mut region.is_code, true)).then_some(region.start)
+        })
+    }
+
+    /// Like `trim`, unless that would cut off so much that something else may lie there.
+    pub fn trim_last_page(&self, start: u64, size: u64) {
+        if self.region_at(start).is_some_and(|region| region.mapped.saturating_sub(size) <= PAGE_BYTES) {
+            self.trim(start, size);
+        }
     }
 
     pub fn unmap(&self, start: u64) {
@@ -77,14 +97,17 @@ impl Memory {
         })
     }
 
-    /// Where the allocation that holds `address` starts.
-    pub fn start_of(&self, address: u64) -> Option<u64> {
-        self.region_at(address).map(|region| region.start)
+    /// The bytes that were asked for.
+    pub fn allocation_at(&self, address: u64) -> Option<Range<u64>> {
+        self.region_at(address).map(|region| region.start..region.start + region.size)
     }
 
     /// Where a stray address lies, as seen from the nearest allocation.
     fn describe(&self, address: u64) -> String {
-        let name = |region: &Region| format!("the allocation of {} bytes at {:#x}", region.size, region.start);
+        let name = |&Region { start, size, is_code, .. }: &Region| match is_code {
+            true => format!("the `__device__` variables of the module at {start:#x}"),
+            false => format!("the allocation of {size} bytes at {start:#x}"),
+        };
         let holds_it = |region: &Region| address.wrapping_sub(region.start) < region.size;
         let freed = self.freed.with(|freed| freed.iter().copied().find(holds_it));
         let (before, after) = self.regions.with(|regions| {

@@ -15,7 +15,7 @@ pub const PRIVATE_APERTURE: u64 = 2 << 48;
 /// Tensile's `ldsOOB`.
 const FAR_FROM_SHARED_MEMORY: u64 = 0xf0_0000;
 const RECENT_REGIONS: usize = 16;
-const NO_REGION: Region = Region { start: 0, mapped: 0, size: 0, host_address: 0 };
+const NO_REGION: Region = Region { start: 0, mapped: 0, size: 0, host_address: 0, is_code: false };
 
 /// Outside shared memory, a GPU reads zero and writes nothing. The libraries ask for that with an offset this far out.
 /// Anything nearer is taken for an overrun.
@@ -53,7 +53,7 @@ impl Local {
 
     fn window(&self, start: u64) -> Window {
         let (size, host_address) = (self.size, self.cells.as_ptr() as u64);
-        let region = Region { start, mapped: size.next_multiple_of(16), size, host_address };
+        let region = Region { start, mapped: size.next_multiple_of(16), size, host_address, is_code: false };
         Window { region, lane_stride: self.lane_stride }
     }
 }

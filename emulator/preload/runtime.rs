@@ -32,7 +32,7 @@ pub unsafe extern "C" fn hsa_amd_memory_pool_allocate(pool: u64, size: usize, fl
         let allocate = mem::transmute::<*mut c_void, Signature>(original(c"hsa_amd_memory_pool_allocate", &KNOWN));
         let status = allocate(pool, size, flags, start);
         if status == 0 {
-            driver::MEMORY.trim(*start, size as u64);
+            driver::note_exact_size(*start, size as u64);
         }
         status
     }

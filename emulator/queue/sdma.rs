@@ -3,7 +3,7 @@
 use super::Queue;
 use crate::memory::{Memory, Width, double};
 use crate::stop::Result;
-use crate::{field, flag, interrupt, sys};
+use crate::{field, flag, interrupt, sanitize, sys};
 
 /// The low half of a header: the operation, and above it the sub-operation.
 const NOP: u32 = 0;
@@ -115,5 +115,6 @@ fn write_in_chunks(
         produce(offset as u64, chunk)?;
         memory.write(start + offset as u64, chunk)?;
     }
+    sanitize::written(start, length.into());
     Ok(())
 }

@@ -3,6 +3,7 @@
 
 mod cpu;
 pub mod maths;
+pub mod process;
 mod thread;
 
 use alloc::ffi::CString;
@@ -189,13 +190,14 @@ pub fn remove(path: &CStr) {
     unsafe { unlink(path.as_ptr()) };
 }
 
-/// Skips exit handlers, where the runtime would wait for the GPU, but loses nothing that was printed.
+/// Gives a debugger its turn first. Skips exit handlers, where the runtime would wait for the GPU, but loses nothing that was printed.
 pub fn exit_saying(status: c_int, text: &str) -> ! {
     // SAFETY: `stdout` is the C library's stream, and the length is the text's own.
     unsafe {
         fflush(stdout);
         write(STDERR, text.as_ptr().cast(), text.len());
     }
+    process::stop_in_debugger();
     _exit(status)
 }
 

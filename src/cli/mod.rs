@@ -14,7 +14,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 
 pub use activate::{Activate, Format, Output};
 pub use doctor::Doctor;
-pub use exec::Exec;
+pub use exec::{Exec, SourceLines};
 pub use export::Export;
 pub use modulefile::Modulefile;
 pub use selftest::Selftest;
@@ -107,6 +107,9 @@ pub enum Command {
         #[arg(long)]
         new_shell: Option<u32>,
     },
+    /// Print the source lines of an instruction in a code object, for the emulator
+    #[command(hide = true)]
+    SourceLines(SourceLines),
     /// Print what tcsh's alias should evaluate: tcsh has no functions
     #[command(hide = true)]
     TcshDispatch { shell_pid: u32, words: Vec<OsString> },

@@ -14,6 +14,7 @@ mod modulefile;
 mod pin;
 mod selftest;
 mod show;
+mod source_lines;
 mod stale_build;
 
 use clap::Parser;
@@ -59,6 +60,7 @@ fn dispatch(mut command: Command, host: &Host) -> Result<Status> {
         Command::Completions { shell } => init::completions(shell),
         Command::Man { dir } => man::run(&dir),
         Command::Complete { line, words } => complete::run(line, &words, host),
+        Command::SourceLines(args) => source_lines::run(&args),
         Command::TcshDispatch { shell_pid, words } => init::tcsh_dispatch(shell_pid, &words, host),
     }
 }

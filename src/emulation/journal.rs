@@ -35,6 +35,11 @@ impl Emulator {
         })
     }
 
+    /// The lines of each finding that went to some other stderr than rocmenv's.
+    pub fn unseen_findings(&self) -> Vec<Note<Vec<String>>> {
+        notes(&self.file(protocol::FINDINGS), |_, text| text.split('\t').map(str::to_owned).collect())
+    }
+
     /// The kernels that are running, or were when their process ended.
     pub fn running(&self) -> Vec<Note<String>> {
         let files = files::children(&self.file(protocol::RUNNING));

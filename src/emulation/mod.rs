@@ -1,6 +1,8 @@
 //! Gives a child process, and all that it starts, an emulated GPU. The emulator itself is in `emulator/`.
 
+mod checks;
 mod journal;
+pub mod lines;
 #[path = "../../emulator/protocol.rs"]
 mod protocol;
 mod topology;
@@ -18,6 +20,7 @@ use crate::base::error::Result;
 use crate::base::private;
 use crate::stack::target::Target;
 use crate::stack::version::Version;
+pub use checks::{Check, Checks};
 pub use journal::Note;
 use protocol::Settings;
 pub use protocol::{Gpu, Stop};
@@ -62,11 +65,12 @@ const RUNTIME_SETTINGS: [(&str, &str); 7] = [
     ("DEBUG_HIP_GRAPH_SEGMENT_SCHEDULING", "2"),
 ];
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Options {
     pub gpu: Gpu,
     /// For each wave.
     pub instruction_limit: Option<u64>,
+    pub checks: Checks,
 }
 
 impl Gpu {
@@ -98,7 +102,7 @@ pub struct Emulator(TempDir);
 impl Emulator {
     /// Writes the library and the GPU's description into a new folder, in the first of `places` that will do.
     pub fn install(places: impl IntoIterator<Item = PathBuf>, options: Options) -> Result<Self> {
-        let settings = settings_for(options);
+        let settings = settings_for(&options);
         private::first_of(places, "rocmenv-gpu-", |folder| {
             // The loader only warns about a preload that it cannot use, and the child would go on to the real driver.
             private::allows_programs(folder.path())?;
@@ -106,7 +110,8 @@ impl Emulator {
                 return Err(io::Error::other("LD_PRELOAD cannot hold a space, a colon or a dollar sign"));
             }
             let emulator = Self(folder);
-            topology::write(&emulator.file(protocol::TREE), &settings)?;
+            topology::write(&emulator.file(protocol::TREE), &settings, options.checks.hide_device_memory())?;
+            options.checks.write(&emulator.file(protocol::CHECKS))?;
             private::write(&emulator.file(protocol::SETTINGS), spell(settings))?;
             private::write(&emulator.file(protocol::REPORT), "")?;
             private::write(&emulator.file(protocol::LOADED), "")?;
@@ -171,7 +176,7 @@ pub fn masks_to_keep(env: &Env) -> Vec<(&'static str, &OsStr)> {
 }
 
 /// The GPU's memory is the machine's own, and is taken only as it is used. It claims half of it, up to an MI210's.
-fn settings_for(options: Options) -> Settings {
+fn settings_for(options: &Options) -> Settings {
     let machine = rustix::system::sysinfo();
     let half_in_gib = (machine.totalram * u64::from(machine.mem_unit) / 2) >> 30;
     Settings {

@@ -29,7 +29,7 @@ fn the_library_needs_no_unwinder_and_no_later_symbol_version() {
 }
 
 fn install(places: &[PathBuf]) -> Result<Emulator> {
-    Emulator::install(places.to_vec(), Options { gpu: Gpu::Gfx90a, instruction_limit: None })
+    Emulator::install(places.to_vec(), Options::default())
 }
 
 #[test]

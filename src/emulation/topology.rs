@@ -21,7 +21,6 @@ const CPU: Properties = &[
     ("simd_count", 0),
     ("mem_banks_count", 1),
     ("caches_count", 0),
-    ("io_links_count", 1),
     ("cpu_core_id_base", 0),
     ("max_engine_clk_ccompute", 2000),
 ];
@@ -31,7 +30,6 @@ const GPU: Properties = &[
     ("simd_count", 16),
     ("mem_banks_count", 1),
     ("caches_count", 2),
-    ("io_links_count", 1),
     ("simd_id_base", FIRST_SIMD),
     ("max_waves_per_simd", 8),
     ("lds_size_in_kb", 64),
@@ -59,8 +57,9 @@ const GPU: Properties = &[
     ("num_xcc", 1),
 ];
 
-pub fn write(tree: &Path, settings: &Settings) -> io::Result<()> {
-    write_nodes(&tree.join("sys/devices/virtual/kfd/kfd/topology"), settings)?;
+/// `has_small_bar` tells the runtime that the host cannot reach the GPU's memory.
+pub fn write(tree: &Path, settings: &Settings, has_small_bar: bool) -> io::Result<()> {
+    write_nodes(&tree.join("sys/devices/virtual/kfd/kfd/topology"), settings, has_small_bar)?;
     write_card(&tree.join("sys").join(CARD), settings)?;
     private::write(&tree.join("proc/modules"), "amdgpu 4096 0 - Live 0x0000000000000000\n")?;
     for (name, text) in [("initstate", "live\n"), ("coresize", "4096\n"), ("refcnt", "0\n")] {
@@ -111,7 +110,7 @@ fn write_card(card: &Path, settings: &Settings) -> io::Result<()> {
     files.into_iter().try_for_each(|(name, text)| private::write(&card.join(name), text + "\n"))
 }
 
-fn write_nodes(root: &Path, settings: &Settings) -> io::Result<()> {
+fn write_nodes(root: &Path, settings: &Settings, has_small_bar: bool) -> io::Result<()> {
     let file = |name: &str, text: String| private::write(&root.join(name), text);
     let list = |name: &str, properties: Properties| {
         file(name, properties.iter().map(|(key, value)| format!("{key} {value}\n")).collect())
@@ -119,21 +118,25 @@ fn write_nodes(root: &Path, settings: &Settings) -> io::Result<()> {
 
     file("generation_id", "1\n".into())?;
     list("system_properties", &[("platform_oem", 0), ("platform_id", 0), ("platform_rev", 0)])?;
-    let (system_memory, public_frame_buffer, pci_express) = (0, 1, 2);
+    let (system_memory, frame_buffer, pci_express) = (0, if has_small_bar { 2 } else { 1 }, 2);
     let model = [("gfx_target_version", settings.gpu as u64), ("device_id", settings.gpu.device_id().into())];
     let gpu = [GPU, &model].concat();
     for (node, peer, gpu_id, heap, properties) in
-        [(CPU_NODE, GPU_NODE, 0, system_memory, CPU), (GPU_NODE, CPU_NODE, GPU_ID, public_frame_buffer, &gpu)]
+        [(CPU_NODE, GPU_NODE, 0, system_memory, CPU), (GPU_NODE, CPU_NODE, GPU_ID, frame_buffer, &gpu)]
     {
         file(&format!("nodes/{node}/gpu_id"), format!("{gpu_id}\n"))?;
         file(&format!("nodes/{node}/name"), "\n".into())?;
-        list(&format!("nodes/{node}/properties"), properties)?;
+        // That link is how the runtime learns that the host reaches the GPU's memory.
+        let has_link = node == GPU_NODE || !has_small_bar;
+        list(&format!("nodes/{node}/properties"), &[properties, &[("io_links_count", has_link.into())]].concat())?;
         let bank =
             [("heap_type", heap), ("size_in_bytes", settings.memory_bytes), ("width", 64), ("mem_clk_max", 1600)];
         list(&format!("nodes/{node}/mem_banks/0/properties"), &bank)?;
         let link = [("type", pci_express), ("node_from", node), ("node_to", peer), ("weight", 20), ("flags", 1)];
         let link = [&link[..], &[("min_bandwidth", 0), ("max_bandwidth", 0)]].concat();
-        list(&format!("nodes/{node}/io_links/0/properties"), &link)?;
+        if has_link {
+            list(&format!("nodes/{node}/io_links/0/properties"), &link)?;
+        }
     }
     // HSA 5.2 asserts that a GPU has caches.
     let gpu_data_cache = 9;

@@ -67,8 +67,8 @@ impl Setup<'_> {
 
     /// An emulated GPU for a program that was built for `targets`.
     pub fn emulator(&self, targets: &[Target]) -> StageResult<Emulator> {
-        let options =
-            emulation::Options { gpu: emulation::gpu_for(targets), instruction_limit: Some(emulation::SELFTEST_LIMIT) };
+        let (gpu, instruction_limit) = (emulation::gpu_for(targets), Some(emulation::SELFTEST_LIMIT));
+        let options = emulation::Options { gpu, instruction_limit, ..Default::default() };
         Ok(Emulator::install([self.dir.to_owned()].into_iter().chain(private::places(self.host)), options)?)
     }
 

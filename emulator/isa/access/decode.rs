@@ -16,14 +16,15 @@ const NO_SCALAR: usize = 0x7f;
 const SEGMENT_FLAT: u32 = 0;
 const SEGMENT_PRIVATE: u32 = 1;
 
-/// The registers that an instruction names for its data.
+/// What an instruction says of its data.
 #[derive(Clone, Copy)]
-struct Registers {
+struct Data {
     from: usize,
     to: usize,
     returns_old: bool,
     /// A load goes to shared memory, and not to `to`.
     into_shared: bool,
+    is_coherent: bool,
 }
 
 impl Decoder<'_> {
@@ -47,8 +48,14 @@ impl Decoder<'_> {
             (Gpu::Gfx942, opcode @ 0x26..=0x2a) => (opcode - 0x16, true),
             (gpu, opcode) => (opcode, gpu == Gpu::Gfx90a && flag(word, 13)),
         };
-        let registers = Registers { from: register(8), to: register(24), returns_old: flag(word, 16), into_shared };
-        self.access("FLAT", opcode, address, offset, registers)
+        let data = Data {
+            from: register(8),
+            to: register(24),
+            returns_old: flag(word, 16),
+            into_shared,
+            is_coherent: flag(word, 16) || flag(word, 25),
+        };
+        self.access("FLAT", opcode, address, offset, data)
     }
 
     pub fn mubuf(&mut self, word: u32) -> Result<Instruction> {
@@ -65,21 +72,20 @@ impl Decoder<'_> {
             index: has_index.then_some(first),
             vector: has_offset.then_some(first + usize::from(has_index)),
         });
-        let data = data_register(field(second, 8, 8), flag(second, 23));
-        let registers = Registers { from: data, to: data, returns_old: flag(word, 14), into_shared: flag(word, 16) };
-        self.access("MUBUF", opcode, address, field(word, 0, 12).into(), registers)
+        let register = data_register(field(second, 8, 8), flag(second, 23));
+        let data = Data {
+            from: register,
+            to: register,
+            returns_old: flag(word, 14),
+            into_shared: flag(word, 16),
+            is_coherent: flag(word, 14) || flag(word, 15),
+        };
+        self.access("MUBUF", opcode, address, field(word, 0, 12).into(), data)
     }
 
     /// FLAT and MUBUF number their operations alike.
-    fn access(
-        &self,
-        encoding: &str,
-        opcode: u32,
-        address: Address,
-        offset: i64,
-        registers: Registers,
-    ) -> Result<Instruction> {
-        let Registers { from, to, returns_old, into_shared } = registers;
+    fn access(&self, encoding: &str, opcode: u32, address: Address, offset: i64, data: Data) -> Result<Instruction> {
+        let Data { from, to, returns_old, into_shared, is_coherent } = data;
         if into_shared && !(0x10..=0x14).contains(&opcode) {
             return Err(unsupported!("{encoding} opcode {opcode:#x} with shared memory for its data"));
         }
@@ -100,7 +106,7 @@ impl Decoder<'_> {
                 (4 * words, Action::Atomic { operation, data: [from, from + words], old_to, flushes_in_global })
             }
         };
-        Ok(Instruction::Access(Access { address, first: Transfer { offset, bytes, action }, then }))
+        Ok(Instruction::Access(Access { address, first: Transfer { offset, bytes, action }, then, is_coherent }))
     }
 }
 

@@ -4,20 +4,20 @@ mod buffer;
 mod decode;
 mod scalar;
 mod shared;
+mod tell;
 
-use core::{array, iter};
+use core::array;
 
 pub use self::buffer::BUFFER_PER_LANE_BIT;
-use self::buffer::Buffer;
+use self::buffer::{Bounds, Buffer};
 pub use self::scalar::ScalarAccess;
+use super::Surroundings;
 use super::float::Float;
 use super::operation::{Kind, Operation, pair};
 use super::vector::Part;
 use super::wave::{LANES, M0, Mode, SPARE_VECTOR, Wave};
 use crate::field;
-use crate::memory::{
-    LaneResult, Local, PRIVATE_APERTURE, Pointers, Reach, Request, SHARED_APERTURE, Spaces, Width, lanes_of,
-};
+use crate::memory::{LaneResult, PRIVATE_APERTURE, Pointers, Reach, Request, SHARED_APERTURE, Spaces, Width, lanes_of};
 use crate::protocol::Stop;
 use crate::stop::Result;
 
@@ -25,6 +25,8 @@ pub struct Access {
     address: Address,
     first: Transfer,
     then: Then,
+    /// It bypasses a cache.
+    is_coherent: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -82,45 +84,64 @@ enum Action {
     },
 }
 
+/// Room for the addresses of one access, so that it need not be cleared each time.
+#[repr(align(64))]
+pub struct Places {
+    addresses: [u64; LANES],
+    pointers: Pointers,
+}
+
+impl Places {
+    pub const fn new() -> Self {
+        Self { addresses: [0; LANES], pointers: Pointers::new() }
+    }
+}
+
 impl Access {
     #[inline(always)]
-    pub fn run(&self, wave: &mut Wave, shared: &Local, reach: &mut Reach) -> Result<()> {
-        let lanes = wave.exec();
-        if lanes == 0 {
+    pub fn run(
+        &self,
+        pc: u64,
+        wave: &mut Wave,
+        around: &mut Surroundings,
+        reach: &mut Reach,
+        Places { addresses, pointers }: &mut Places,
+    ) -> Result<()> {
+        let exec = wave.exec();
+        if exec == 0 {
             return Ok(());
         }
-        let mut addresses = [0; LANES];
-        let mut parts = [(self.first, lanes); 4];
-        let count = match self.address {
+        // An instruction may be several transfers. An active lane that is not among a transfer's loads zero.
+        let (mut count, mut bounds) = (if let Then::Second(_) = self.then { 2 } else { 1 }, None);
+        match self.address {
             Address::Buffer(buffer) if !buffer.is_private(wave) => {
-                self.first.within_buffer(buffer, wave, &mut addresses, &mut parts)
+                let (parts, within) = self.first.within_buffer(buffer, wave, addresses);
+                (count, bounds) = (parts, Some(within));
             }
-            address => {
-                address.find(wave, &mut addresses);
-                if let Then::Second(second) = self.then {
-                    parts[1].0 = second;
-                }
-                1 + usize::from(matches!(self.then, Then::Second(_)))
-            }
-        };
-        let mut pointers = Pointers::new();
-        for (transfer, lanes) in &parts[..count] {
-            transfer.run(&addresses, *lanes, &mut pointers, wave, shared, reach)?;
+            address => address.find(wave, addresses),
         }
-        if let Then::IntoShared = self.then {
-            return self.pass_to_shared(wave, shared, reach);
+        for index in 0..count + usize::from(matches!(self.then, Then::IntoShared)) {
+            let (Transfer { offset, bytes, action }, lanes) = match (&self.then, &bounds) {
+                // The instruction's offset counts in both addresses.
+                _ if index == count => {
+                    Address::SharedRow.find(wave, addresses);
+                    let action = Action::Store { from: SPARE_VECTOR, is_high_half: false };
+                    (Transfer { bytes: 4, action, ..self.first }, exec)
+                }
+                (_, Some(bounds)) if count == 1 => (Transfer { offset: 0, ..self.first }, bounds.lanes[0]),
+                (_, Some(bounds)) => (self.first.word(index, bounds.step), bounds.lanes[index]),
+                (Then::Second(second), None) if index == 1 => (*second, exec),
+                (_, None) => (self.first, exec),
+            };
+            let request = Request { addresses, offset, lanes, bytes, writes: !matches!(action, Action::Load { .. }) };
+            let spaces = Spaces { global: reach, shared: around.shared, private: &wave.private };
+            pointers.locate(&request, spaces).map_err(|failure| blame(wave, failure))?;
+            if let Some(observer) = &mut around.observer {
+                self.tell(pc, &request, action, pointers, wave, *observer);
+            }
+            action.run(wave, pointers, &request).map_err(|failure| blame(wave, failure))?;
         }
         Ok(())
-    }
-
-    /// The instruction's offset counts in both addresses.
-    #[inline(never)]
-    fn pass_to_shared(&self, wave: &mut Wave, shared: &Local, reach: &mut Reach) -> Result<()> {
-        let action = Action::Store { from: SPARE_VECTOR, is_high_half: false };
-        let mut addresses = [0; LANES];
-        Address::SharedRow.find(wave, &mut addresses);
-        let transfer = Transfer { offset: self.first.offset, bytes: 4, action };
-        transfer.run(&addresses, wave.exec(), &mut Pointers::new(), wave, shared, reach)
     }
 }
 
@@ -168,48 +189,23 @@ fn within_aperture(aperture: u64, start: u32, vector: Option<usize>, wave: &Wave
 }
 
 impl Transfer {
-    /// Splits this into words, each with its lanes, if the buffer's end or layout parts them. Gives how many parts.
+    /// Also gives the number of transfers: one for each word, if the buffer's end or layout parts them.
     #[inline(always)]
-    fn within_buffer(
-        self,
-        buffer: Buffer,
-        wave: &Wave,
-        addresses: &mut [u64; LANES],
-        parts: &mut [(Self, u64); 4],
-    ) -> usize {
-        let piece = if let Action::Atomic { .. } = self.action { self.bytes } else { self.bytes.min(4) };
-        let count = self.bytes / piece;
-        let bounds = buffer.locate(wave, self.offset as u32, piece as u64, count, addresses);
-        if count == 1 || bounds.step == 4 && bounds.lanes[0] == bounds.lanes[count - 1] {
-            parts[0] = (Self { offset: 0, ..self }, bounds.lanes[0]);
-            return 1;
-        }
-        for (word, (part, lanes)) in iter::zip(parts, bounds.lanes).enumerate() {
-            let mut action = self.action;
-            if let Action::Load { to: register, .. } | Action::Store { from: register, .. } = &mut action {
-                *register += word;
-            }
-            *part = (Self { offset: word as i64 * bounds.step, bytes: 4, action }, lanes);
-        }
-        count
+    fn within_buffer(self, buffer: Buffer, wave: &Wave, addresses: &mut [u64; LANES]) -> (usize, Bounds) {
+        let (piece, count) = match self.action {
+            Action::Load { .. } | Action::Store { .. } if self.bytes > 4 => (4, self.bytes / 4),
+            _ => (self.bytes as u64, 1),
+        };
+        let bounds = buffer.locate(wave, self.offset as u32, piece, count, addresses);
+        let is_whole = bounds.step == 4 && bounds.lanes[0] == bounds.lanes[count - 1];
+        (if is_whole { 1 } else { count }, bounds)
     }
 
-    /// An active lane that is not among `lanes` loads zero.
-    #[inline(always)]
-    fn run(
-        &self,
-        addresses: &[u64; LANES],
-        lanes: u64,
-        pointers: &mut Pointers,
-        wave: &mut Wave,
-        shared: &Local,
-        reach: &mut Reach,
-    ) -> Result<()> {
-        let Self { offset, bytes, action } = *self;
-        let request = Request { addresses, offset, lanes, bytes, writes: !matches!(action, Action::Load { .. }) };
-        let spaces = Spaces { global: reach, shared, private: &wave.private };
-        pointers.locate(&request, spaces).map_err(|failure| blame(wave, failure))?;
-        action.run(wave, pointers, &request).map_err(|failure| blame(wave, failure))
+    fn word(mut self, index: usize, step: i64) -> Self {
+        if let Action::Load { to: register, .. } | Action::Store { from: register, .. } = &mut self.action {
+            *register += index;
+        }
+        Self { offset: index as i64 * step, bytes: 4, ..self }
     }
 }
 

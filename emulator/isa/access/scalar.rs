@@ -2,12 +2,13 @@
 
 use super::buffer::{base_of, stride_of};
 use super::decode::signed;
+use super::tell::manner_of;
 use crate::isa::control::Control;
 use crate::isa::operation::Operation;
 use crate::isa::place::Decoder;
 use crate::isa::tables::ATOMIC;
 use crate::isa::wave::Wave;
-use crate::isa::{Instruction, unknown};
+use crate::isa::{Instruction, Manner, Surroundings, Touch, unknown};
 use crate::memory::{Reach, Width};
 use crate::stop::Result;
 use crate::{field, flag};
@@ -20,6 +21,7 @@ pub struct ScalarAccess {
     base: usize,
     /// `base` is a buffer's descriptor, and no plain address.
     is_buffer: bool,
+    is_coherent: bool,
     offset: i64,
     offset_register: Option<usize>,
 }
@@ -54,6 +56,7 @@ impl Decoder<'_> {
             words,
             base: 2 * field(word, 0, 6) as usize,
             is_buffer,
+            is_coherent: flag(word, 16),
             offset: if has_constant { signed(second, 21) & !3 } else { 0 },
             offset_register: match (has_register, has_constant) {
                 (true, _) => Some(field(second, 25, 7) as usize),
@@ -66,20 +69,27 @@ impl Decoder<'_> {
 
 impl ScalarAccess {
     #[inline(always)]
-    pub fn run(&self, wave: &mut Wave, reach: &mut Reach) -> Result<()> {
+    pub fn run(&self, pc: u64, wave: &mut Wave, around: &mut Surroundings, reach: &mut Reach) -> Result<()> {
         // Each part of the address loses its two lowest bits before they are added.
         let offset = self.offset + self.offset_register.map_or(0, |register| i64::from(wave.scalars[register] & !3));
-        let result = if matches!(self.action, Action::Load) && !self.is_buffer {
+        let result = if matches!(self.action, Action::Load) && !self.is_buffer && around.observer.is_none() {
             let address = (wave.pair(self.base) & !3).wrapping_add_signed(offset);
             reach.read_words(address, &mut wave.scalars[self.data..][..self.words])
         } else {
-            self.run_rare(offset, wave, reach)
+            self.run_rare(pc, offset, wave, around, reach)
         };
         result.inspect_err(|_| wave.culprit = Some(wave.first_lane()))
     }
 
     #[inline(never)]
-    fn run_rare(&self, offset: i64, wave: &mut Wave, reach: &mut Reach) -> Result<()> {
+    fn run_rare(
+        &self,
+        pc: u64,
+        offset: i64,
+        wave: &mut Wave,
+        around: &mut Surroundings,
+        reach: &mut Reach,
+    ) -> Result<()> {
         let (mut base, mut words) = (wave.pair(self.base), self.words);
         if self.is_buffer {
             let size = u64::from(wave.scalars[self.base + 2]) * u64::from(stride_of(wave, self.base).max(1));
@@ -109,6 +119,25 @@ impl ScalarAccess {
                         .copy_from_slice(&[old as u32, (old >> 32) as u32][..self.words]);
                 }
             }
+        }
+        if let (Some(observer), 1..) = (&mut around.observer, words) {
+            let manner = match self.action {
+                Action::Load => Manner::ScalarLoad,
+                Action::Store => Manner::Replace { returns_old: false },
+                Action::Atomic { operation, returns_old } => manner_of(operation, returns_old),
+            };
+            let (addresses, bytes, is_coherent) = (&[address], 4 * words, self.is_coherent);
+            observer.touches(&Touch {
+                pc,
+                manner,
+                is_coherent,
+                is_buffered: false,
+                lanes: 1,
+                active: 1,
+                addresses,
+                bytes,
+                data: 0..0,
+            });
         }
         Ok(())
     }

@@ -70,7 +70,7 @@ impl Decoder<'_> {
             }
         };
         let address = if matches!(opcode, 0x1d | 0xb6) { Address::SharedRow } else { Address::Shared(address) };
-        Ok(Instruction::Access(Access { address, first, then }))
+        Ok(Instruction::Access(Access { address, first, then, is_coherent: false }))
     }
 }
 

@@ -8,6 +8,7 @@ mod product;
 mod tests;
 
 use alloc::boxed::Box;
+use core::ops::Range;
 
 pub use self::factors::Factors;
 use self::factors::{Flushing, Routes};
@@ -95,6 +96,10 @@ impl Decoder<'_> {
 }
 
 impl Matrix {
+    pub fn written(&self) -> Range<usize> {
+        self.destination..self.destination + self.shape.registers()
+    }
+
     #[inline(never)]
     pub fn run(&self, wave: &mut Wave, factors: &mut Factors) {
         let is_done = Cpu::with_vectors(

@@ -1,6 +1,7 @@
 //! Runs vector arithmetic: gathers the sources as rows, calls the operation, and writes the active lanes.
 
 mod decode;
+mod flow;
 mod modifiers;
 mod packed;
 

@@ -1,6 +1,7 @@
 //! The VOP3P encoding. A packed instruction is an ordinary operation that runs twice, once for each half.
 
 use alloc::boxed::Box;
+use core::ops::Range;
 
 use super::decode::{FMA_F32, Fields, MOV_B32, find};
 use super::modifiers::narrow;
@@ -121,6 +122,15 @@ impl Decoder<'_> {
 }
 
 impl Packed {
+    pub fn only_moves(&self) -> bool {
+        matches!(&self.shape, Shape::Both([half, _]) if half.operation.opcode == MOV_B32)
+    }
+
+    pub fn written(&self) -> Range<usize> {
+        let is_wide = matches!(&self.shape, Shape::Both([half, _]) if !half.operation.result.is_narrow());
+        self.destination..self.destination + 1 + usize::from(is_wide)
+    }
+
     #[inline(always)]
     pub fn run(&self, wave: &mut Wave, staging: &mut Staging) {
         let calculations = match &self.shape {

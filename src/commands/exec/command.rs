@@ -13,12 +13,12 @@ use crate::base::env::Env;
 use crate::base::error::{Error, Status};
 use crate::base::host::Host;
 use crate::base::{interrupt, private};
-use crate::emulation::{self, Emulator, Gpu, Note, Options};
+use crate::emulation::{self, Checks, Emulator, Gpu, Note, Options};
 use crate::stack::Stack;
 use crate::stack::target::Target;
 use crate::ui;
 
-/// How many stopped processes are listed.
+/// How many findings, and how many stopped processes, are listed.
 const LISTED: usize = 20;
 
 pub fn replace_rocmenv(words: &[OsString], stack: &Stack, env: &Env) -> Error {
@@ -28,9 +28,12 @@ pub fn replace_rocmenv(words: &[OsString], stack: &Stack, env: &Env) -> Error {
 }
 
 /// rocmenv stays as the command's parent, to tell what happened and to remove the emulator's files.
-pub fn run_emulated(words: &[OsString], stack: &Stack, gpu: Gpu, host: &Host) -> Error {
+pub fn run_emulated(words: &[OsString], stack: &Stack, gpu: Gpu, checks: Checks, host: &Host) -> Error {
     let ended = interrupt::deferred(|| {
-        let emulator = Emulator::install(private::places(host), Options { gpu, instruction_limit: None })?;
+        let emulator = Emulator::install(private::places(host), Options { gpu, instruction_limit: None, checks })?;
+        if let Some(rocmenv) = &host.executable {
+            emulator.find_lines_with(rocmenv);
+        }
         let mut command = command(words, &host.env.with(&emulator.changes(&host.env)));
         say(&format!("the GPU is an emulated {}; no driver or hardware is used", gpu.name()));
         let masks = emulation::masks_to_keep(&host.env);
@@ -69,6 +72,14 @@ fn explain_a_delay(emulator: &Emulator, ended: &Receiver<()>) {
 
 /// A test runner may have swallowed what its processes printed, and a crash prints nothing.
 fn sum_up(emulator: &Emulator, gpu: Gpu, succeeded: bool) {
+    let findings = emulator.unseen_findings();
+    for note in findings.iter().take(LISTED) {
+        let lines = Vec::from_iter(note.what.iter().map(|line| ui::plain(line)));
+        ui::progress(&format!("rocmenv: in {}: {}", ui::plain(&process(note)), lines.join("\n    ")));
+    }
+    if findings.len() > LISTED {
+        say(&format!("the checks had {} more findings", findings.len() - LISTED));
+    }
     let mut stops = emulator.stops();
     stops.dedup_by_key(|note| note.pid);
     for note in stops.iter().take(LISTED) {

@@ -40,7 +40,8 @@ fn rocthrust_sorts_scans_and_reduces() {
     lab::long_run_only("rocThrust is slow to compile");
     lab::part("latest/usr/include/thrust");
     let script = "rocmenv exec system -- hipcc -std=c++17 -O2 --offload-arch=gfx942 thrust.hip
-        rocmenv exec system --emulate=gfx942 -- ./a.out";
+        rocmenv exec system --emulate=gfx942 -- ./a.out
+        rocmenv exec system --emulate=gfx942 --sanitize -- ./a.out";
     with_programs(Some("latest"), script).ok().prints("sorted, scanned and reduced");
 }
 

@@ -1,6 +1,7 @@
 //! Users' programs on the emulated GPU. Their sources are in `programs/`.
 
 mod answers;
+mod checks;
 mod command;
 mod finding;
 mod frameworks;

@@ -3,23 +3,24 @@
 use super::*;
 use crate::support::lab;
 
-fn prints(root: Option<&str>, target: &str, build: &str, text: &str) {
+fn prints(root: Option<&str>, target: &str, build: &str, options: &str, text: &str) {
     let script = format!(
         "rocmenv exec system -- hipcc -std=c++17 -O2 --offload-arch={target} {build}
-        rocmenv exec system --emulate={target} -- ./a.out"
+        rocmenv exec system --emulate={target} {options} -- ./a.out"
     );
     with_programs(root, &script).ok().prints(text);
 }
 
 #[test]
 fn ieee_operations_are_exact_at_the_edges() {
-    prints(Some("latest"), "gfx942", "-ffp-contract=off edges.hip", "device and host agree");
+    prints(Some("latest"), "gfx942", "-ffp-contract=off edges.hip", "", "device and host agree");
 }
 
 #[test]
 fn rocblas_multiplies_in_each_type() {
-    for target in ["gfx90a", "gfx942"] {
-        prints(Some("latest"), target, "products.hip -lrocblas", "device and host agree");
+    // The checks would change the exit status if they found anything.
+    for (target, options) in [("gfx90a", "--sanitize"), ("gfx942", "")] {
+        prints(Some("latest"), target, "products.hip -lrocblas", options, "device and host agree");
     }
 }
 
@@ -44,5 +45,5 @@ fn rocblas_passes_its_own_gemm_tests() {
 
 #[test]
 fn blocks_know_their_compute_unit() {
-    prints(None, "gfx90a", "units.hip", "each unit held one block at a time");
+    prints(None, "gfx90a", "units.hip", "", "each unit held one block at a time");
 }

@@ -50,7 +50,7 @@ fn with_clone_of(part: &str) -> (Sandbox, PathBuf) {
 
 /// The variables that give a GPU to a program that rocmenv does not know to be emulated.
 fn emulator_in(folder: &Path) -> Vec<(String, OsString)> {
-    let options = emulation::Options { gpu: emulation::Gpu::Gfx90a, instruction_limit: None };
+    let options = emulation::Options::default();
     let emulator = Emulator::install([folder.to_owned()], options).unwrap();
     let changes = emulator.changes(&Default::default());
     emulator.keep();

@@ -1,0 +1,147 @@
+//! Counts what the checks find, tells each finding once, and changes the exit status.
+
+use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::ffi::{c_int, c_void};
+
+use super::{Space, Who, wanted};
+use crate::memory::SHARED_APERTURE;
+use crate::source::{HOW_TO_GET_LINES, place_of};
+use crate::stop::STATUS_OF_A_FAULT;
+use crate::sys::{self, Lock, process};
+use crate::{driver, journal};
+
+/// Beyond so many in a process, findings are only counted. Each costs a run of rocmenv to find its line.
+const MOST_TOLD: usize = 100;
+
+static TOLD: Lock<Told> = Lock::new(Told { owner: 0, kinds: BTreeSet::new(), texts: BTreeSet::new(), times: 0 });
+
+/// What this process has found.
+struct Told {
+    /// A child of `fork` inherits the rest, but has found nothing.
+    owner: c_int,
+    /// With the kernel's name.
+    kinds: BTreeSet<(String, Kind)>,
+    /// The same by source lines, since one line may be many instructions.
+    texts: BTreeSet<String>,
+    times: u64,
+}
+
+/// One thread's access.
+#[derive(Clone, Copy)]
+pub struct Deed {
+    pub who: Who,
+    pub pc: u64,
+    pub verb: &'static str,
+}
+
+/// A check, where, and the instructions that take part.
+type Kind = (&'static str, Space, [u64; 2]);
+
+struct Finding {
+    address: u64,
+    deeds: Vec<Deed>,
+    times: u64,
+}
+
+/// Those of one launch. The first of each kind stands for the others.
+#[derive(Default)]
+pub struct Findings(BTreeMap<Kind, Finding>);
+
+impl Findings {
+    #[cold]
+    pub fn add(&mut self, what: &'static str, address: u64, deeds: &[Deed]) {
+        let (first, last) = (deeds[0].pc, deeds[deeds.len() - 1].pc);
+        let kind = (what, Space::of(address), [first.min(last), first.max(last)]);
+        self.0.entry(kind).or_insert_with(|| Finding { address, deeds: deeds.into(), times: 0 }).times += 1;
+    }
+
+    pub fn report(self, kernel: &str, name: &dyn Fn(Who) -> String) {
+        let mut places = BTreeMap::new();
+        let mut by_lines: BTreeMap<String, (Vec<String>, u64)> = BTreeMap::new();
+        for (kind @ (what, space, _), finding) in self.0 {
+            let is_new = TOLD.with(|told| {
+                told.count(finding.times);
+                told.kinds.insert((kernel.into(), kind)) && told.texts.len() + by_lines.len() < MOST_TOLD
+            });
+            if !is_new {
+                continue;
+            }
+            let mut lines = Vec::from([format!("{what} in kernel {kernel}, {}", spell(finding.address))]);
+            let (mut sites, mut has_lines) = (BTreeSet::new(), true);
+            for deed in &finding.deeds {
+                let place = places.entry(deed.pc).or_insert_with(|| place_of(deed.pc)).as_ref();
+                let site = place.map_or_else(|| format!("{:#x}", deed.pc), |place| place.text.clone());
+                lines.push(format!("{} {} at {site}", name(deed.who), deed.verb));
+                has_lines &= place.is_some_and(|place| place.has_line);
+                sites.insert(site);
+            }
+            if !has_lines {
+                lines.push(HOW_TO_GET_LINES.into());
+            }
+            let text = format!("{what} {kernel} {} {sites:?}", space as u8);
+            by_lines.entry(text).or_insert((lines, 0)).1 += finding.times;
+        }
+        for (text, (mut lines, times)) in by_lines {
+            if TOLD.with(|told| told.texts.insert(text)) {
+                lines[0] += &format!(" ({} in this launch)", how_often(times));
+                tell(&lines);
+            }
+        }
+    }
+}
+
+impl Told {
+    fn count(&mut self, times: u64) {
+        if self.owner == 0 {
+            process::at_exit(sum_up);
+        }
+        (self.owner, self.times) = (sys::getpid(), self.times + times);
+    }
+}
+
+fn spell(address: u64) -> String {
+    match (Space::of(address), driver::MEMORY.allocation_at(address)) {
+        (Space::Shared, _) => format!("at offset {} of shared memory", address - SHARED_APERTURE),
+        (_, Some(allocation)) => {
+            let (start, size) = (allocation.start, allocation.end - allocation.start);
+            format!("at offset {} of the allocation of {size} bytes at {start:#x}", address - start)
+        }
+        (_, None) => format!("at {address:#x}"),
+    }
+}
+
+fn how_often(times: u64) -> String {
+    if times == 1 { "once".into() } else { format!("{times} times") }
+}
+
+/// A test runner may swallow this process's stderr. rocmenv then says it again.
+pub fn tell(lines: &[String]) {
+    process::say(&format!("rocmenv: {}\n", lines.join("\n    ")));
+    if process::name_of_stderr() != wanted().stderr {
+        journal::note_finding(&lines.join("\t"));
+    }
+}
+
+extern "C" fn sum_up(status: c_int, _: *mut c_void) {
+    let (owner, told, times) = TOLD.with(|told| (told.owner, told.texts.len(), told.times));
+    if owner != sys::getpid() {
+        return;
+    }
+    let findings = match told {
+        1 => "1 finding".into(),
+        MOST_TOLD => format!("{told} findings or more"),
+        _ => format!("{told} findings"),
+    };
+    process::say(&format!("rocmenv: the checks had {findings}, seen {} in all\n", how_often(times)));
+    fail_instead_of(status);
+}
+
+/// For an exit handler.
+pub fn fail_instead_of(status: c_int) {
+    if status & 0xff == 0 {
+        process::exit_instead_with(STATUS_OF_A_FAULT);
+    }
+}

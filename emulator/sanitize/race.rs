@@ -1,0 +1,376 @@
+//! `race`: two waves reach one byte, one of them writes, and nothing orders them. Or two lanes write it at once.
+//!
+//! Time is counted in turns. An earlier access is ordered before a wave's own if it was the same wave's, if a barrier
+//! of their block lies between, or if the wave has since read a flag or a counter. Machine code does not tell which
+//! store was a release, so reading any flag that the launch wrote orders all that came before. That hides some races,
+//! and makes up none.
+
+use alloc::collections::BTreeMap;
+use alloc::vec::Vec;
+
+use super::findings::{Deed, Findings};
+use super::shadow::{Cell, MOST_EVENTS, PAGE_BYTES, Pages, Record, Shadow};
+use super::{Space, Who};
+use crate::isa::{Manner, Touch, is_waiting_for_a_flag};
+use crate::memory::{LANES, Memory, Row, lanes_of};
+use crate::protocol::Gpu;
+use crate::stop::Result;
+
+const WAVES_IN_A_BLOCK: usize = 16;
+
+pub struct Races {
+    gpu: Gpu,
+    memory: &'static Memory,
+    now: u32,
+    global: Shadow<Event>,
+    /// Until a wave does, no block can count on seeing another's ordinary writes.
+    has_fenced: bool,
+    sites: Vec<Site>,
+    site_numbers: BTreeMap<u64, u32>,
+}
+
+#[derive(Default)]
+pub struct Block {
+    shared: Shadow<Event>,
+    /// The last turn before the latest barrier.
+    barrier: u32,
+    /// For each wave, the last turn that is ordered before it through a flag.
+    horizons: [u32; WAVES_IN_A_BLOCK],
+}
+
+/// An instruction.
+struct Site {
+    pc: u64,
+    bytes: usize,
+    is_waiting: bool,
+    /// The turn in which it last ran, and its events then, by space and kind.
+    turn: u32,
+    events: [[u32; 5]; 2],
+}
+
+#[derive(Clone, Copy)]
+struct Event {
+    block: u32,
+    turn: u32,
+    site: u32,
+    wave: u8,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Read,
+    Write,
+    /// A write of the value that was there. No reader can tell whether it came first.
+    Rewrite,
+    /// An atomic that gives nothing back.
+    Accumulate,
+    /// A write that may be meant for a wave that is waiting. It races with nothing.
+    Signal,
+}
+
+/// How an earlier event stands to the access at hand.
+#[derive(Clone, Copy, PartialEq)]
+enum Standing {
+    Ordered,
+    /// Not ordered, but the two do no harm to each other.
+    Harmless,
+    Racing,
+}
+
+impl Races {
+    pub fn new(gpu: Gpu, memory: &'static Memory) -> Self {
+        let (sites, site_numbers) = (Vec::new(), BTreeMap::new());
+        Self { gpu, memory, now: 0, global: Shadow::default(), has_fenced: false, sites, site_numbers }
+    }
+
+    pub fn start_turn(&mut self, block: &mut Block, wave: Who, after_grid_barrier: bool) -> Result<()> {
+        self.global.sweep_if_due();
+        block.shared.sweep_if_due();
+        if self.global.events.len() >= MOST_EVENTS || self.now == u32::MAX || wave.block > u32::MAX.into() {
+            return Err(unsupported!("checking so large a launch for races; give it a smaller input"));
+        }
+        if after_grid_barrier {
+            (block.horizons[wave.thread / LANES], self.has_fenced) = (self.now, true);
+        }
+        self.now += 1;
+        Ok(())
+    }
+
+    pub fn barrier_opened(&self, block: &mut Block) {
+        block.barrier = self.now;
+        block.horizons = [block.horizons.into_iter().max().unwrap_or(0); WAVES_IN_A_BLOCK];
+    }
+
+    pub fn fences(&mut self) {
+        self.has_fenced = true;
+    }
+
+    pub fn touches(&mut self, block: &mut Block, wave: Who, touch: &Touch, findings: &mut Findings) {
+        let site = self.site_of(touch);
+        let is_signal = touch.is_coherent || self.sites[site as usize].is_waiting;
+        // What it records, and whether it reads a flag.
+        let (kind, listens) = match touch.manner {
+            Manner::Load | Manner::ScalarLoad if is_signal => (None, true),
+            Manner::Load | Manner::ScalarLoad => (Some(Kind::Read), false),
+            Manner::Store { new, .. } if is_signal || raises_a_flag(touch, new) => (Some(Kind::Signal), false),
+            Manner::Store { .. } => (Some(Kind::Write), false),
+            Manner::Accumulate => (Some(Kind::Accumulate), false),
+            Manner::Update => (Some(Kind::Signal), true),
+            Manner::Replace { returns_old } => (Some(Kind::Signal), returns_old),
+        };
+        let index = wave.thread / LANES;
+        for (space, lanes) in lanes_by_space(touch) {
+            let shadow = if space == Space::Shared { &mut block.shared } else { &mut self.global };
+            let mut visit = Visit {
+                touch,
+                space,
+                event: Event { block: wave.block as u32, turn: self.now, site, wave: index as u8, kind: Kind::Read },
+                barrier: block.barrier,
+                horizon: block.horizons[index],
+                has_fenced: self.has_fenced,
+                sites: &mut self.sites,
+                events: &mut shadow.events,
+                findings,
+                judged: [(0, Standing::Ordered); 2],
+                reported_lane: LANES,
+            };
+            let pages = &mut shadow.pages;
+            let mut has_heard = false;
+            match kind {
+                Some(Kind::Read) => each_cell(pages, touch, lanes, |cell, piece| visit.reads(cell, piece)),
+                Some(kind @ (Kind::Write | Kind::Accumulate)) => {
+                    each_cell(pages, touch, lanes, |cell, piece| visit.writes(cell, piece, kind));
+                }
+                _ => each_cell(pages, touch, lanes, |cell, piece| {
+                    has_heard |= listens && cell.write != Record::NONE;
+                    if let Some(kind) = kind {
+                        cell.write = visit.record(kind, piece.lane);
+                    }
+                }),
+            }
+            if has_heard {
+                block.horizons[index] = self.now;
+            }
+        }
+    }
+
+    fn site_of(&mut self, touch: &Touch) -> u32 {
+        let number = *self.site_numbers.entry(touch.pc).or_insert_with(|| {
+            let is_waiting =
+                matches!(touch.manner, Manner::Load) && is_waiting_for_a_flag(self.gpu, touch.pc, self.memory);
+            self.sites.push(Site { pc: touch.pc, bytes: touch.bytes, is_waiting, turn: 0, events: [[0; 5]; 2] });
+            self.sites.len() as u32 - 1
+        });
+        let site = &mut self.sites[number as usize];
+        if site.turn != self.now {
+            (site.turn, site.events) = (self.now, [[0; 5]; 2]);
+        }
+        number
+    }
+}
+
+/// As in `if (!*found) *found = true`, which is right in whatever order the threads come.
+fn raises_a_flag(touch: &Touch, new: &[Row]) -> bool {
+    let Some(first) = lanes_of(touch.lanes).next().map(|lane| touch.addresses[lane]) else { return false };
+    let sets_it = |lane: usize| touch.addresses[lane] == first && new[0][lane] as u8 == 1;
+    touch.bytes == 1 && Space::of(first) == Space::Global && lanes_of(touch.lanes).all(sets_it)
+}
+
+/// A flat access may reach both.
+fn lanes_by_space(touch: &Touch) -> impl Iterator<Item = (Space, u64)> {
+    let lanes = super::lanes_by_space(touch);
+    [Space::Global, Space::Shared].into_iter().zip(lanes).filter(|(_, lanes)| *lanes != 0)
+}
+
+/// One cell's share of a lane's access.
+#[derive(Clone, Copy)]
+struct Piece {
+    lane: usize,
+    /// From the start of the access.
+    offset: usize,
+    bytes: usize,
+}
+
+#[inline(always)]
+fn each_cell(pages: &mut Pages, touch: &Touch, lanes: u64, mut visit: impl FnMut(&mut Cell, Piece)) {
+    let (bytes, is_load) = match touch.manner {
+        // The rest may have been added by the compiler.
+        Manner::ScalarLoad => (touch.bytes.min(touch.bytes / 2 + 4), true),
+        manner => (touch.bytes, matches!(manner, Manner::Load)),
+    };
+    let (mut remaining, mut previous) = (lanes, u64::MAX);
+    while remaining != 0 {
+        let mut lane = remaining.trailing_zeros() as usize;
+        let mut at = touch.addresses[lane];
+        if is_load && at == previous {
+            remaining &= remaining - 1;
+            continue;
+        }
+        // The lanes that follow without a gap are taken together.
+        let following = &touch.addresses[lane..][..(remaining >> lane).trailing_ones() as usize];
+        let count = (0..).zip(following).take_while(|&(index, address)| *address == at + index * bytes as u64).count();
+        let (end, alignment, mut offset) = (at + (count * bytes) as u64, (at | bytes as u64).trailing_zeros(), 0);
+        (remaining, previous) = (remaining & !(u64::MAX >> (LANES - count) << lane), end - bytes as u64);
+        while at < end {
+            let page = pages.page(at / PAGE_BYTES, alignment);
+            let (grain, length) = (page.grain, (end - at).min(PAGE_BYTES - at % PAGE_BYTES));
+            for cell in &mut page.cells[(at % PAGE_BYTES) as usize >> grain..][..length as usize >> grain] {
+                visit(cell, Piece { lane, offset, bytes: 1 << grain });
+                offset += 1 << grain;
+                if offset == bytes {
+                    (lane, offset) = (lane + 1, 0);
+                }
+            }
+            at += length;
+        }
+    }
+}
+
+/// One access, as it meets the cells of one space.
+struct Visit<'a> {
+    touch: &'a Touch<'a>,
+    space: Space,
+    event: Event,
+    barrier: u32,
+    horizon: u32,
+    has_fenced: bool,
+    sites: &'a mut [Site],
+    events: &'a mut Vec<Event>,
+    findings: &'a mut Findings,
+    /// The last write and the last read that were judged. Neighbouring cells mostly hold the same.
+    judged: [(u32, Standing); 2],
+    reported_lane: usize,
+}
+
+impl Visit<'_> {
+    /// Of two reads that nothing orders, the first is kept: the wave that made the second may go on to write.
+    #[inline(always)]
+    fn reads(&mut self, cell: &mut Cell, piece: Piece) {
+        if self.standing(0, cell.write, Kind::Read) == Standing::Racing {
+            self.report(cell.write, piece, Kind::Read);
+        }
+        if self.standing(1, cell.read, Kind::Read) == Standing::Ordered {
+            cell.read = self.record(Kind::Read, piece.lane);
+        }
+    }
+
+    #[inline(always)]
+    fn writes(&mut self, cell: &mut Cell, piece: Piece, kind: Kind) {
+        let standing = self.standing(0, cell.write, kind);
+        if let Manner::Store { old, new } = self.touch.manner {
+            if cell.write != Record::NONE && self.clashes_within_the_wave(cell.write, piece, new) {
+                return self.report(cell.write, piece, kind);
+            }
+            // What an earlier block left in shared memory is no value of this one's.
+            let has_a_value = self.space == Space::Global || cell.write != Record::NONE;
+            if has_a_value && bits_of(old, piece.lane, piece) == bits_of(new, piece.lane, piece) {
+                return self.rewrites(cell, piece, standing);
+            }
+        }
+        if standing == Standing::Racing {
+            self.report(cell.write, piece, kind);
+        } else if self.standing(1, cell.read, kind) == Standing::Racing {
+            self.report(cell.read, piece, kind);
+        }
+        // As with reads, the first of those that nothing orders is kept.
+        if kind == Kind::Write || standing != Standing::Harmless {
+            cell.write = self.record(kind, piece.lane);
+        }
+    }
+
+    /// Threads may all write one value, and then read it. But a tile that is written anew while another wave still reads
+    /// it lacks a barrier, even if the test's data is the same each time.
+    fn rewrites(&mut self, cell: &mut Cell, piece: Piece, standing: Standing) {
+        if standing == Standing::Ordered && cell.write != Record::NONE {
+            if self.events[cell.write.event() as usize - 1].turn == self.event.turn {
+                return;
+            }
+            if self.space == Space::Shared && self.standing(1, cell.read, Kind::Write) == Standing::Racing {
+                self.report(cell.read, piece, Kind::Write);
+            }
+        }
+        cell.write = self.record(Kind::Rewrite, piece.lane);
+    }
+
+    /// Whether this instruction made the record, in this turn.
+    #[inline(always)]
+    fn is_own_site(&self, record: Record) -> bool {
+        self.sites[self.event.site as usize].events[self.space as usize].contains(&record.event())
+    }
+
+    /// Whether an earlier lane of this very access writes another value there.
+    #[inline(always)]
+    fn clashes_within_the_wave(&self, earlier: Record, piece: Piece, new: &[Row]) -> bool {
+        let (other, addresses) = (earlier.lane(), self.touch.addresses);
+        other < piece.lane
+            && self.touch.lanes >> other & 1 == 1
+            && addresses[other] == addresses[piece.lane]
+            && self.is_own_site(earlier)
+            && bits_of(new, other, piece) != bits_of(new, piece.lane, piece)
+    }
+
+    #[inline(always)]
+    fn standing(&mut self, slot: usize, earlier: Record, kind: Kind) -> Standing {
+        if earlier.event() != self.judged[slot].0 {
+            self.judged[slot] = (earlier.event(), self.judge(earlier.event(), kind));
+        }
+        self.judged[slot].1
+    }
+
+    fn judge(&self, number: u32, kind: Kind) -> Standing {
+        let Some(earlier) = self.events.get((number as usize).wrapping_sub(1)) else { return Standing::Ordered };
+        let is_ordered = if earlier.block == self.event.block {
+            earlier.wave == self.event.wave || earlier.turn <= self.barrier.max(self.horizon)
+        } else {
+            earlier.turn <= self.horizon && (self.has_fenced || !matches!(earlier.kind, Kind::Write | Kind::Rewrite))
+        };
+        let (earlier_bytes, bytes) = (self.sites[earlier.site as usize].bytes, self.touch.bytes);
+        // A compiler may widen a load of one or two bytes, and so take in their neighbours.
+        let is_widened = |read: usize, written: usize| written < read.min(4);
+        match (earlier.kind, kind) {
+            _ if is_ordered => Standing::Ordered,
+            (Kind::Read, Kind::Write) if is_widened(earlier_bytes, bytes) => Standing::Harmless,
+            (Kind::Write, Kind::Read) if is_widened(bytes, earlier_bytes) => Standing::Harmless,
+            (Kind::Signal, _) | (Kind::Read | Kind::Rewrite, Kind::Read) => Standing::Harmless,
+            (Kind::Accumulate, Kind::Accumulate) => Standing::Harmless,
+            _ => Standing::Racing,
+        }
+    }
+
+    #[inline(always)]
+    fn record(&mut self, kind: Kind, lane: usize) -> Record {
+        let number = &mut self.sites[self.event.site as usize].events[self.space as usize][kind as usize];
+        if *number == 0 {
+            self.events.push(Event { kind, ..self.event });
+            *number = self.events.len() as u32;
+        }
+        Record::new(*number, lane)
+    }
+
+    #[cold]
+    fn report(&mut self, earlier: Record, piece: Piece, kind: Kind) {
+        // A lane's access counts once, however many cells it has.
+        if core::mem::replace(&mut self.reported_lane, piece.lane) == piece.lane {
+            return;
+        }
+        let deed = |event: Event, lane: usize| Deed {
+            who: Who { block: event.block.into(), thread: usize::from(event.wave) * LANES + lane },
+            pc: self.sites[event.site as usize].pc,
+            verb: match event.kind {
+                Kind::Read => "read it",
+                Kind::Accumulate => "changed it atomically",
+                _ => "wrote it",
+            },
+        };
+        let first = deed(self.events[earlier.event() as usize - 1], earlier.lane());
+        let address = self.touch.addresses[piece.lane] + piece.offset as u64;
+        self.findings.add("race", address, &[first, deed(Event { kind, ..self.event }, piece.lane)]);
+    }
+}
+
+/// The bytes of a lane's data that go to one cell. A cell never spans two registers.
+#[inline(always)]
+fn bits_of(rows: &[Row], lane: usize, piece: Piece) -> u32 {
+    rows[piece.offset / 4][lane] >> (piece.offset % 4 * 8) << (32 - 8 * piece.bytes)
+}

@@ -1,0 +1,47 @@
+//! Asks the emulator to check kernels, and gathers what it found.
+
+use std::os::unix::fs::symlink;
+use std::path::Path;
+use std::{fs, io};
+
+use clap::ValueEnum;
+
+use super::{Emulator, protocol};
+use crate::base::private;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Check {
+    /// Two accesses to one byte, one of them a write, that nothing orders
+    Race,
+    /// A read of device or shared memory that nothing has written
+    Uninit,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Checks {
+    pub checks: Vec<Check>,
+    /// Parts of the names of the kernels to check. With none, all are checked.
+    pub kernels: Vec<String>,
+}
+
+impl Checks {
+    /// A runtime that can reach device memory from the host writes to it there, where no check would see it.
+    pub(super) fn hide_device_memory(&self) -> bool {
+        self.checks.contains(&Check::Uninit)
+    }
+
+    pub(super) fn write(&self, file: &Path) -> io::Result<()> {
+        let names = self.checks.iter().filter_map(Check::to_possible_value);
+        let mut lines = Vec::from_iter(names.map(|name| format!("check {}\n", name.get_name())));
+        lines.extend(self.kernels.iter().map(|part| format!("kernel {part}\n")));
+        lines.push(format!("stderr {}\n", fs::read_link("/proc/self/fd/2").unwrap_or_default().display()));
+        private::write(file, lines.concat())
+    }
+}
+
+impl Emulator {
+    /// Lets faults and findings have source lines. Without this program, they have offsets.
+    pub fn find_lines_with(&self, rocmenv: &Path) {
+        let _ = symlink(rocmenv, self.file(protocol::ROCMENV));
+    }
+}

@@ -237,7 +237,7 @@ mod tests {
     use super::*;
     use crate::settings::{Settings, profile};
 
-    fn row(entry: &Entry) -> String {
+    fn columns(entry: &Entry) -> String {
         let content = match entry.content {
             Content::Place { component: Some(component), .. } => format!("A path to {}", component.description()),
             Content::Place { component: None, .. } => "A stack's root".to_owned(),
@@ -247,7 +247,7 @@ mod tests {
             Content::Word => "A word".to_owned(),
         };
         let group = entry.group.map(|group| format!("{group:?} ").to_lowercase()).unwrap_or_default();
-        format!("| {} | {content} | {} | {} | {group}|", entry.name, entry.readers, entry.time)
+        format!("{content} | {} | {} | {group}|", entry.readers, entry.time)
     }
 
     #[test]
@@ -255,7 +255,12 @@ mod tests {
         let (_, section) = include_str!("../../docs/variables.md").split_once("## Who reads what").unwrap();
         let table = section.lines().skip_while(|line| !line.starts_with("|---")).skip(1);
         let rows: Vec<&str> = table.take_while(|line| line.starts_with('|')).collect();
-        let wanted: Vec<String> = VARIABLES.iter().map(row).collect();
+        let alike = |entry: &Entry| {
+            Vec::from_iter(VARIABLES.iter().filter(|other| columns(other) == columns(entry)).map(|other| other.name))
+        };
+        let first_of_each = VARIABLES.iter().filter(|entry| alike(entry)[0] == entry.name);
+        let wanted =
+            Vec::from_iter(first_of_each.map(|entry| format!("| {} | {}", alike(entry).join(", "), columns(entry))));
         assert!(rows == wanted, "docs/variables.md should hold:\n{}", wanted.join("\n"));
     }
 

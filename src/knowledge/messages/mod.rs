@@ -1,4 +1,4 @@
-//! The known messages of other tools. Each only says where to look. `docs/troubleshooting.md` describes the keys.
+//! The known messages of other tools. Each only says where to look. `docs/contributing/doctor.md` has the keys.
 
 use std::rc::Rc;
 

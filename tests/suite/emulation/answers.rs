@@ -58,7 +58,7 @@ fn rocrands_own_tests_pass() {
     rocrands_test_passes("mtgp32", "gfx942");
 }
 
-/// The quicker of its programs. `docs/emulator.md` has the command for the rest.
+/// The quicker of its programs. `docs/contributing/emulator.md` has the command for the rest.
 #[test]
 fn more_of_rocrands_tests_pass() {
     lab::long_run_only("it runs large kernels");

@@ -12,8 +12,8 @@ use crate::cli::Cli;
 /// The end of the top page, in roff.
 const CLOSING_SECTIONS: &str = r#".SH "EXIT STATUS"
 0 on success, 1 on a failure or a fault, and 2 for a wrong command line.
-77 means that no kernel ran in a selftest, or that a program needed something that is not emulated.
-70 means that an emulated kernel did something that would crash a GPU.
+On the emulated GPU, 69 if a program needed something that is not emulated, and 70 for a fault or a finding in a kernel.
+77 if a selftest is incomplete. 126 or 127 if \fBexec\fR could not run or find its command.
 .SH FILES
 Settings are read from \fI/etc/rocmenv/config.toml\fR, \fIPREFIX/etc/rocmenv/config.toml\fR and
 \fI~/.config/rocmenv/config.toml\fR, in that order, or only from the file that ROCMENV_CONFIG names.

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::fix::Entry;
-use super::{Component, Evidence, Finding, Fix, Rule, Stack, listed};
-use crate::activation::catalogue::{self, Content};
+use super::{Evidence, Finding, Fix, Rule, Stack, listed};
+use crate::activation::catalogue;
 use crate::activation::wheels::NO_LIBRARY_PATH;
 use crate::evidence::LIBRARY_PATH;
 use crate::evidence::toolchain::Bundle;
@@ -47,12 +47,8 @@ fn apart_from_wheels(evidence: &Evidence, stack: &Stack, unwanted: &[Entry]) -> 
 
 /// The bundled comgr reads the bitcode that a variable names when the program runs, and crashes on a newer LLVM's.
 fn foreign_bitcode(evidence: &Evidence, bundled: &Path, displaced: Option<&Finding>) -> Option<Finding> {
-    let is_read_at_run_time = |entry: &&catalogue::Entry| {
-        matches!(entry.content, Content::Place { component: Some(Component::Bitcode), .. })
-            && entry.readers.contains("comgr")
-    };
-    let mut variables = catalogue::VARIABLES.iter().filter(is_read_at_run_time);
-    let (name, folder) = variables.find_map(|entry| Some((entry.name, evidence.env.path(entry.name)?)))?;
+    let name = catalogue::BITCODE_OF_COMGR;
+    let folder = evidence.env.path(name)?;
     let message = format!(
         "{name} is {}, which the ROCm that a wheel bundles in {} would read in place of its own bitcode, and may crash on",
         folder.display(),

@@ -130,16 +130,14 @@ impl Listing<'_> {
 impl Row<'_> {
     fn cells(&self) -> Vec<String> {
         let stack = &self.stack;
+        let missing = Vec::from_iter(stack.missing.iter().map(Component::to_string));
         let marks = [
             (self.active, ui::paint(ui::GOOD, "active")),
             (self.default, "default".to_owned()),
             (!self.aliases.is_empty(), ui::plain(format!("alias {}", self.aliases.join(" ")))),
             (stack.hidden, "hidden".to_owned()),
             (stack.retired.is_some(), ui::paint(ui::CAUTION, "retired")),
-            (
-                !stack.missing.is_empty(),
-                format!("lacks {}", Vec::from_iter(stack.missing.iter().map(|c| c.name())).join(" ")),
-            ),
+            (!missing.is_empty(), format!("lacks {}", missing.join(" "))),
         ];
         let marks: Vec<String> = marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect();
         let root = ui::plain(stack.root.display());

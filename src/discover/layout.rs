@@ -22,7 +22,7 @@ pub fn locate(component: Component, prefix: &Folder, version: &Version, clang: O
     let (reader, is_system) = (&prefix.reader, prefix.path == Path::new(SYSTEM));
     match component {
         Component::Clang if is_system => llvm::system_clang(reader),
-        Component::Hipcc | Component::Rocminfo if is_system => llvm::system_program(component.name(), reader),
+        Component::Hipcc | Component::Rocminfo if is_system => llvm::system_program(&component.to_string(), reader),
         Component::Clang => CLANG_DIRS.into_iter().find_map(|dir| clang_in(&prefix.below(dir)?, reader)),
         Component::Bitcode => bitcode(prefix, clang, is_system),
         _ => {

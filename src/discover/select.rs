@@ -13,9 +13,6 @@ use crate::settings::{Options, Settings};
 use crate::stack::Stack;
 use crate::stack::request::Request;
 
-const HOW_TO_ADD_A_ROOT: &str =
-    "to search elsewhere, set ROCMENV_PATH=/path or add `roots = [\"/path\"]` to config.toml";
-
 #[derive(Debug)]
 pub struct Selection {
     pub stack: Stack,
@@ -210,7 +207,8 @@ fn not_found(request: &Request, inventory: &Inventory, settings: &Settings) -> E
     let skipped: String = skipped.iter().map(|skipped| format!("\n  {skipped}")).collect();
     let mut names: Vec<String> = stacks.into_iter().filter(|s| !s.policy.hidden).map(|stack| stack.id).collect();
     if names.is_empty() {
-        return Error::new(format!("{}{skipped}", nothing_found(&inventory.searched))).hint(HOW_TO_ADD_A_ROOT);
+        let nothing = explain_nothing_found(inventory);
+        return Error { message: nothing.message + &skipped, ..nothing };
     }
     names.extend(settings.aliases.iter().map(|(alias, request)| format!("{alias} (= {request})")));
     Error::new(format!("no ROCm stack matches `{request}`{skipped}")).hint(format!("installed: {}", names.join(", ")))
@@ -218,14 +216,11 @@ fn not_found(request: &Request, inventory: &Inventory, settings: &Settings) -> E
 
 /// For commands to which an empty machine is no failure.
 pub fn explain_nothing_found(inventory: &Inventory) -> Error {
-    Error::new(nothing_found(&inventory.searched)).hint(HOW_TO_ADD_A_ROOT)
-}
-
-fn nothing_found(searched: &[PathBuf]) -> String {
-    let places: Vec<_> = searched.iter().map(|path| path.to_string_lossy()).collect();
-    if places.is_empty() {
+    let places: Vec<_> = inventory.searched.iter().map(|path| path.to_string_lossy()).collect();
+    let message = if places.is_empty() {
         "no ROCm stack was found: the settings leave nowhere to look".to_owned()
     } else {
         format!("no ROCm stack was found in {}", places.join(", "))
-    }
+    };
+    Error::new(message).hint("to search elsewhere, set ROCMENV_PATH=/path or add `roots = [\"/path\"]` to config.toml")
 }

@@ -6,6 +6,7 @@ mod options;
 pub mod pin;
 mod policy;
 pub mod profile;
+mod rule;
 pub mod selftest;
 
 use std::collections::BTreeMap;

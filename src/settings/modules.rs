@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::settings::profile::{Condition, Variable};
+use super::rule::{Condition, Variable};
 use crate::stack::Template;
 
 const DEFAULT_NAME: &str = "rocm";

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::profile::Variable;
+use super::rule::Variable;
 use crate::stack::request::Request;
 use crate::stack::target::Target;
 use crate::stack::{SitePolicy, Template};

@@ -1,6 +1,5 @@
 //! The parts that a stack is made of, and where one of them is.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -40,22 +39,6 @@ impl Component {
         Self::Roctx,
     ];
 
-    /// As in settings, profiles and JSON.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::HipHeaders => "hip-headers",
-            Self::HipRuntime => "hip-runtime",
-            Self::Hipcc => "hipcc",
-            Self::Clang => "clang",
-            Self::Bitcode => "bitcode",
-            Self::Hsa => "hsa",
-            Self::Comgr => "comgr",
-            Self::Rocminfo => "rocminfo",
-            Self::Opencl => "opencl",
-            Self::Roctx => "roctx",
-        }
-    }
-
     /// As in a sentence.
     pub fn description(self) -> &'static str {
         match self {
@@ -64,7 +47,11 @@ impl Component {
             Self::Bitcode => "the device bitcode",
             Self::Hsa => "the HSA runtime",
             Self::Opencl => "OpenCL",
-            other => other.name(),
+            Self::Hipcc => "hipcc",
+            Self::Clang => "clang",
+            Self::Comgr => "comgr",
+            Self::Rocminfo => "rocminfo",
+            Self::Roctx => "roctx",
         }
     }
 
@@ -86,11 +73,7 @@ impl Component {
     }
 }
 
-impl fmt::Display for Component {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
+crate::base::json::display_as_in_json!(Component);
 
 /// Whether a whole stack may be unable to load it. TheRock ships a debugger for each Python but no Python, and
 /// hipSOLVER's Fortran bindings but no libgfortran.

@@ -69,7 +69,7 @@ impl Placeholder {
             return Some(*placeholder);
         }
         let (component, field) = name.split_once('.')?;
-        let component = Component::ALL.into_iter().find(|known| known.name() == component)?;
+        let component = Component::ALL.into_iter().find(|known| known.to_string() == component)?;
         match field {
             "prefix" => Some(Self::Prefix(component)),
             "dir" => Some(Self::Dir(component)),
@@ -148,6 +148,6 @@ impl TryFrom<String> for Template {
 
 fn unknown(name: &str) -> String {
     let named = NAMED.map(|(name, _)| name).join(", ");
-    let components = Component::ALL.map(Component::name).join(", ");
+    let components = Component::ALL.map(|component| component.to_string()).join(", ");
     format!("unknown placeholder `{{{name}}}`, expected one of {named}, or the .prefix, .dir or .path of {components}")
 }

@@ -21,7 +21,7 @@ const LAYERS: [&[&str]; 10] = [
 ];
 
 /// The folders whose files still import each other in a circle. Add none.
-const TANGLED: [&str; 2] = ["src/selftest", "src/settings"];
+const TANGLED: [&str; 1] = ["src/selftest"];
 
 /// What the checks must leave to `evidence`.
 const INPUT_AND_OUTPUT: [&str; 12] = [

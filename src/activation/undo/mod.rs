@@ -68,7 +68,7 @@ enum Displaced {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum State {
     Inactive,
-    Active(Undo),
+    Active(Box<Undo>),
     /// Cut or altered on its way, for the reason given.
     Damaged(String),
     /// Written by a later release, in this format.
@@ -90,7 +90,7 @@ impl State {
     }
 
     pub fn active(self) -> Option<Undo> {
-        if let Self::Active(undo) = self { Some(undo) } else { None }
+        if let Self::Active(undo) = self { Some(*undo) } else { None }
     }
 }
 

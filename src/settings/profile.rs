@@ -1,13 +1,10 @@
 //! Profiles: the rules that turn components into variables, as data.
 
-mod rule;
-
 use std::collections::BTreeSet;
 
 use serde::Deserialize;
 
-pub use rule::{Condition, Effect, GeneratedFile, Group, Rule, Variable};
-
+pub use super::rule::{Condition, Effect, GeneratedFile, Group, Rule, Variable};
 use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::settings::document::{self, Found};

@@ -28,7 +28,7 @@ pub fn check(evidence: &Evidence) -> Vec<Finding> {
             findings.extend(unfinished::check(evidence, folder, !stacks_in(evidence, folder).is_empty()));
         }
         // A folder that happens to lie here may not be what the question is about.
-        let at_most = if folder.was_named { Severity::Error } else { Severity::Warning };
+        let at_most = Severity::error_if(folder.was_named);
         findings.extend(found.into_iter().flatten().map(|it| Finding { severity: it.severity.max(at_most), ..it }));
     }
     findings

@@ -9,8 +9,12 @@ pub fn check(evidence: &Evidence, program: &Program) -> Vec<Finding> {
     Vec::from_iter(two_stacks(evidence, program).or_else(|| older_runtime(evidence, program)))
 }
 
+pub fn compilers(evidence: &Evidence, program: &Program) -> Vec<String> {
+    program.built_by.compilers.iter().map(|clang| describe(evidence, clang)).collect()
+}
+
 /// Such as `clang version 19.1.7 (ROCm 6.3.3)`.
-pub fn describe(evidence: &Evidence, clang: &Clang) -> String {
+fn describe(evidence: &Evidence, clang: &Clang) -> String {
     let release = match (&clang.rocm, stacks_with(evidence, clang).first()) {
         (Some(release), _) => format!(" (ROCm {release})"),
         (None, Some(stack)) => format!(" (as in ROCm {})", stack.id),
@@ -36,16 +40,15 @@ fn two_stacks(evidence: &Evidence, program: &Program) -> Option<Finding> {
     let is_sure = known.iter().all(|(clang, _)| clang.rocm.is_some() || clang.member.is_some())
         || program.code.bundles().nth(1).is_some();
     let is_fatal = built_by.has_both_property_layouts || (is_sure && differ(0));
-    let compilers = listed(built_by.compilers.iter().map(|clang| describe(evidence, clang)));
     let mut message = format!("{} holds objects from more than one stack", program.file.display());
     if built_by.compilers.len() > 1 {
-        message += &format!(": it was built by {compilers}");
+        message += &format!(": it was built by {}", listed(compilers(evidence, program)));
     }
     if built_by.has_both_property_layouts {
         message += "; some of them read hipDeviceProp_t as it was before ROCm 6, and some as it is since";
     }
     let fix = "with one stack active, remove its object files and build all again, static libraries included";
-    Some(Finding::new(Rule::MixedObjects, if is_fatal { Severity::Error } else { Severity::Warning }, message, fix))
+    Some(Finding::new(Rule::MixedObjects, Severity::error_if(is_fatal), message, fix))
 }
 
 /// A runtime serves programs from earlier releases with its soname, and need not serve those from later ones.

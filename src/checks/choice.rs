@@ -14,31 +14,23 @@ fn knows_the_gpus(evidence: &Evidence, stack: &Stack) -> bool {
     can_build_all(evidence, stack, &gpus::present(evidence))
 }
 
-fn suits_the_driver(evidence: &Evidence, stack: &Stack) -> bool {
+/// What speaks against offering `stack`, the gravest first.
+fn flaws(evidence: &Evidence, stack: &Stack) -> [bool; 3] {
     let range = evidence.node.as_ref().and_then(|node| node.driver_range());
-    range.is_none_or(|range| stack.version != Version::UNKNOWN && range.supports(&stack.version))
+    let suits_driver = range.is_none_or(|range| stack.version != Version::UNKNOWN && range.supports(&stack.version));
+    [!knows_the_gpus(evidence, stack), stack.policy.hidden || stack.policy.retired.is_some(), !suits_driver]
 }
 
 /// The other stacks that suit the node and have all that the present one has, the newest first.
 pub fn alternatives<'e>(evidence: &'e Evidence) -> Vec<&'e Stack> {
     let lacked_now = evidence.stack.map(Stack::missing).unwrap_or_default();
-    let is_alternative = |stack: &&Stack| {
-        !stack.policy.hidden
-            && stack.policy.retired.is_none()
-            && stack.missing().iter().all(|component| lacked_now.contains(component))
-            && suits_the_driver(evidence, stack)
-            && knows_the_gpus(evidence, stack)
-    };
-    evidence.others().filter(is_alternative).collect()
+    let lacks_no_more = |stack: &&Stack| stack.missing().iter().all(|component| lacked_now.contains(component));
+    evidence.others().filter(lacks_no_more).filter(|stack| !flaws(evidence, stack).contains(&true)).collect()
 }
 
 /// The first of those that suit the node best.
 pub fn best_of<'s>(evidence: &Evidence, stacks: &[&'s Stack]) -> Option<&'s Stack> {
-    let flaws = |stack: &&Stack| {
-        let is_withdrawn = stack.policy.hidden || stack.policy.retired.is_some();
-        (!knows_the_gpus(evidence, stack), is_withdrawn, !suits_the_driver(evidence, stack))
-    };
-    stacks.iter().copied().min_by_key(flaws)
+    stacks.iter().copied().min_by_key(|stack| flaws(evidence, stack))
 }
 
 /// Keeps a stack that can build for this node, by dropping a target that only other nodes have.
@@ -63,10 +55,8 @@ pub fn switch_to(evidence: &Evidence, stack: &Stack) -> Fix {
     let planned = if options.arch.is_empty() { evidence.settings.arch_for(stack) } else { &options.arch };
     let serves_node = present.iter().all(|gpu| planned.iter().any(|code| code.runs_on(gpu)));
     let is_fine = planned.is_empty() || (serves_node && can_build_all(evidence, stack, planned));
-    if present.is_empty() || is_fine || !knows_the_gpus(evidence, stack) {
-        return evidence.activate_with(stack, &options, &[]);
-    }
-    evidence.activate_with(stack, &Options { arch: present, ..options }, &[])
+    let keeps_them = present.is_empty() || is_fine || !knows_the_gpus(evidence, stack);
+    evidence.activate_with(stack, &if keeps_them { options } else { Options { arch: present, ..options } }, &[])
 }
 
 /// The activation of the shell's stack, or of the default one. `None` if that has been done.

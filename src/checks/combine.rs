@@ -2,35 +2,21 @@
 
 use std::path::Path;
 
-use super::{Finding, Rule};
-
-enum Effects {
-    OfRules(&'static [Rule]),
-    /// Those of other kinds about the cause's files, or about files in its folder.
-    OnItsFiles,
-    /// Known messages of the cause's kind, which can only suspect what it has seen.
-    Suspicions,
-}
+use super::Finding;
+use super::Rule::*;
 
 /// Which rule explains which. Only an error explains anything.
-const EXPLAINS: [(Rule, Effects); 5] = [
-    (Rule::MixedShell, Effects::OfRules(&[Rule::MissingSymbol])),
-    (Rule::HostLibraries, Effects::OnItsFiles),
-    (Rule::TransportForOtherHip, Effects::OnItsFiles),
-    (
-        Rule::MixedProcess,
-        Effects::OfRules(&[Rule::MissingVersion, Rule::MissingSymbol, Rule::OldCxxLibrary, Rule::OldGlibc]),
-    ),
-    (Rule::MixedLog, Effects::Suspicions),
-];
-
 fn explains(cause: &Finding, effect: &Finding) -> bool {
-    let is_on_its_files = |own: &Path| effect.files().any(|file| file.starts_with(own));
-    EXPLAINS.iter().filter(|(rule, _)| *rule == cause.rule && cause.is_error()).any(|(_, effects)| match effects {
-        Effects::OfRules(rules) => rules.contains(&effect.rule),
-        Effects::OnItsFiles => effect.kind != cause.kind && cause.files().any(is_on_its_files),
-        Effects::Suspicions => effect.rule == Rule::KnownMessage && effect.kind == cause.kind,
-    })
+    let holds_its_file = |own: &Path| effect.files().any(|file| file.starts_with(own));
+    match cause.rule {
+        _ if !cause.is_error() => false,
+        MixedShell => effect.rule == MissingSymbol,
+        MixedProcess => matches!(effect.rule, MissingVersion | MissingSymbol | OldCxxLibrary | OldGlibc),
+        HostLibraries | TransportForOtherHip => effect.kind != cause.kind && cause.files().any(holds_its_file),
+        // A known message only suspects the mix that the log's paths show.
+        MixedLog => effect.rule == KnownMessage && effect.kind == cause.kind,
+        _ => false,
+    }
 }
 
 pub fn without_effects(findings: &[Finding]) -> Vec<Finding> {

@@ -51,15 +51,8 @@ pub struct Worded {
 
 impl Finding {
     pub fn new(rule: Rule, severity: Severity, message: impl Into<String>, fix: impl Into<Fix>) -> Self {
-        Self {
-            rule,
-            kind: rule.kind(),
-            severity,
-            subjects: Vec::new(),
-            evidence: Vec::new(),
-            message: message.into(),
-            fix: fix.into(),
-        }
+        let (message, fix) = (message.into(), fix.into());
+        Self { rule, kind: rule.kind(), severity, subjects: Vec::new(), evidence: Vec::new(), message, fix }
     }
 
     pub fn error(rule: Rule, message: impl Into<String>, fix: impl Into<Fix>) -> Self {
@@ -107,6 +100,10 @@ impl Finding {
     /// Puts `words` before the message.
     pub fn after(self, words: &str) -> Self {
         Self { message: format!("{words}{}", self.message), ..self }
+    }
+
+    pub fn into_warning(self) -> Self {
+        Self { severity: Severity::Warning, ..self }
     }
 
     pub fn is_error(&self) -> bool {

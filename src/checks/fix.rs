@@ -1,5 +1,9 @@
 //! What to do about a finding. Changes to the shell are data, and become its code only when they are printed.
 
+use std::collections::BTreeSet;
+use std::ffi::{OsStr, OsString};
+use std::fmt;
+
 use crate::activation::plan::Action;
 use crate::activation::{Options, generated};
 use crate::base::env::{self, Env, VarName};
@@ -9,9 +13,6 @@ use crate::evidence::Evidence;
 use crate::evidence::binary::loader::{Library, Source};
 use crate::shell::Shell;
 use crate::stack::{Layout, Stack};
-use std::ffi::{OsStr, OsString};
-use std::fmt;
-use std::path::Path;
 
 /// One entry of a colon list, by the list's name.
 pub type Entry<'e> = (&'static str, &'e OsStr);
@@ -134,12 +135,6 @@ impl Evidence<'_> {
         self.set(without(self.env, entries))
     }
 
-    pub(super) fn extend(&self, list: &str, front: &[&Path], back: &[&Path]) -> Fix {
-        let kept = self.env.paths(list).filter(|entry| !front.contains(entry) && !back.contains(entry));
-        let entries = Vec::from_iter(front.iter().copied().chain(kept).chain(back.iter().copied()));
-        self.set([(list, Some(env::join(&entries, ":")))])
-    }
-
     pub(super) fn activate(&self, stack: &Stack) -> Fix {
         self.activate_with(stack, &self.options(), &[])
     }
@@ -161,9 +156,7 @@ impl Evidence<'_> {
 
 /// The new value of each list in `env` that holds one of `entries`.
 fn without(env: &Env, entries: &[Entry]) -> Vec<(&'static str, Option<OsString>)> {
-    let mut lists: Vec<&str> = entries.iter().map(|(list, _)| *list).collect();
-    lists.sort_unstable();
-    lists.dedup();
+    let lists = BTreeSet::from_iter(entries.iter().map(|(list, _)| *list));
     let edit = |list: &'static str| {
         let mut before = env::entries(env.get(list));
         if list == "LD_PRELOAD" {

@@ -31,11 +31,8 @@ pub fn in_folder(folder: &BuildFolder) -> Option<Finding> {
 }
 
 fn refused(holder: &str, fix: Fix) -> Finding {
-    Finding::warning(
-        Rule::Hardening,
-        format!("{holder} has {FLAG}, with which clang does not compile for the GPU"),
-        fix,
-    )
+    let message = format!("{holder} has {FLAG}, with which clang does not compile for the GPU");
+    Finding::warning(Rule::Hardening, message, fix)
 }
 
 /// The corrected flags, if the GPU would get the protection. The last word on it decides.

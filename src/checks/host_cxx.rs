@@ -7,7 +7,7 @@ use crate::activation::Options;
 use crate::activation::catalogue::CLANG_FLAGS;
 use crate::activation::gcc::Installation;
 use crate::activation::undo::transition::Transition;
-use crate::evidence::toolchain::gcc::{Choice, Pin};
+use crate::evidence::toolchain::gcc::{Choice, is_pinned};
 
 pub fn check(evidence: &Evidence) -> Vec<Finding> {
     let Some(stack) = evidence.stack else { return Vec::new() };
@@ -58,7 +58,7 @@ fn has_failed_in_hiprtc(evidence: &Evidence) -> bool {
 
 /// clang does not look at PATH, so it misses the GCC of a module. HIP compiles as C++17, which GCC has from 8 on.
 fn too_old(evidence: &Evidence, stack: &Stack, picked: &Installation, on_path: &Installation) -> Option<Finding> {
-    if picked.version.numbers()[0] >= 8 || on_path.version <= picked.version || Pin::in_env(evidence.env).is_some() {
+    if picked.version.numbers()[0] >= 8 || on_path.version <= picked.version || is_pinned(evidence.env) {
         return None;
     }
     let message = format!(
@@ -73,7 +73,7 @@ fn too_old(evidence: &Evidence, stack: &Stack, picked: &Installation, on_path: &
 
 /// Activation keeps the user's own flags, so a pin among them has to be replaced where it is.
 fn repin(evidence: &Evidence, stack: &Stack, complete: &Installation) -> Fix {
-    if Transition::new(evidence.env).is_ok_and(|transition| Pin::in_env(&transition.base).is_some()) {
+    if Transition::new(evidence.env).is_ok_and(|transition| is_pinned(&transition.base)) {
         let version = &complete.version;
         return format!("take the --gcc flag out of {}, and activate with --gcc {version}", CLANG_FLAGS.join(" and "))
             .into();

@@ -4,25 +4,22 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::fix::entry_behind;
-use super::{
-    Component, Evidence, Finding, Fix, Layout, Rule, Severity, Stack, Subject, choice, listed, stacks, symbols, title,
-};
+use super::{Component, Evidence, Finding, Fix, Layout, Rule, Stack, Subject, choice, listed, stacks, symbols, title};
+use crate::base::env::{self, Env};
 use crate::evidence::binary::loader::{Library, MissingVersion, Outcome, Resolution, Source};
 use crate::evidence::toolchain::libraries::Libraries;
 use crate::knowledge::names::{is_rocm_library, stem};
 use crate::stack::Contents;
 
 pub fn check(evidence: &Evidence) -> Vec<Finding> {
-    let Some(stack) = evidence.stack else { return Vec::new() };
     let Libraries { core, tools, .. } = &evidence.toolchain.libraries;
-    let cure = |name: &str| supply(evidence, stack, name);
     // A damaged file has a finding of its own, from which these failures follow.
-    if Component::ALL.into_iter().any(|component| evidence.stack_files.is_damaged(component)) {
+    if evidence.stack_files.damage.iter().any(|damage| damage.breaks(&[])) {
         return Vec::new();
     }
-    let mut findings = load_failures(evidence, core, Severity::Error, &cure);
+    let mut findings = of_processes(evidence, core);
     if findings.is_empty() {
-        findings = load_failures(evidence, tools, Severity::Warning, &cure);
+        findings.extend(of_processes(evidence, tools).into_iter().map(Finding::into_warning));
     }
     findings.extend(partial(evidence));
     findings
@@ -30,20 +27,13 @@ pub fn check(evidence: &Evidence) -> Vec<Finding> {
 
 /// What would keep these processes from starting, in a shell that is to keep its stack.
 pub fn of_processes(evidence: &Evidence, processes: &[Resolution]) -> Vec<Finding> {
-    let cure = |name: &str| match evidence.stack {
-        Some(stack) => supply(evidence, stack, name),
-        None => install(name),
-    };
-    load_failures(evidence, processes, Severity::Error, &cure)
+    load_failures(evidence, processes, &|name| {
+        evidence.stack.map_or_else(|| install(name), |stack| supply(evidence, stack, name))
+    })
 }
 
-/// One finding for each library that is absent, unloadable or too old, however many files need it.
-pub fn load_failures(
-    evidence: &Evidence,
-    resolutions: &[Resolution],
-    severity: Severity,
-    cure: &dyn Fn(&str) -> Fix,
-) -> Vec<Finding> {
+/// One error for each library that is absent, unloadable or too old, however many files need it.
+pub fn load_failures(evidence: &Evidence, resolutions: &[Resolution], cure: &dyn Fn(&str) -> Fix) -> Vec<Finding> {
     let mut failed: BTreeMap<&str, (&Library, BTreeSet<&PathBuf>)> = BTreeMap::new();
     let mut too_old: BTreeMap<&Path, (Option<&Library>, Vec<&MissingVersion>)> = BTreeMap::new();
     for resolution in resolutions {
@@ -51,20 +41,16 @@ pub fn load_failures(
             failed.entry(&library.name).or_insert((library, BTreeSet::new())).1.extend(&library.needed_by);
         }
         for missing in &resolution.missing_versions {
-            let library = resolution.libraries.iter().find(|library| library.path() == Some(&missing.library));
-            too_old.entry(&missing.library).or_insert((library, Vec::new())).1.push(missing);
+            too_old.entry(&missing.library).or_insert((resolution.at(&missing.library), Vec::new())).1.push(missing);
         }
     }
+    let is_systems = evidence.stack.is_some_and(|stack| stack.layout == Layout::System);
     let remove_or_cure = |library: &Library| match entry_behind(library) {
-        Some(entry)
-            if !evidence.is_own(Path::new(entry.1)) || evidence.stack.is_some_and(|s| s.layout == Layout::System) =>
-        {
-            evidence.remove(&[entry])
-        }
+        Some(entry) if is_systems || !evidence.is_own(Path::new(entry.1)) => evidence.remove(&[entry]),
         _ => cure(&library.name),
     };
 
-    let mut findings = Vec::from_iter(resolutions.iter().flat_map(|loads| symbols::missing(evidence, loads, severity)));
+    let mut findings = Vec::from_iter(resolutions.iter().flat_map(|loads| symbols::missing(evidence, loads)));
     let mut uninstalled = Vec::new();
     for (name, (library, needers)) in failed {
         let files = Vec::from_iter(needers.iter().map(|path| path.as_path()).chain(library.place().map(|at| at.0)));
@@ -82,7 +68,7 @@ pub fn load_failures(
             && other_versions(evidence, name).is_none();
         let finding =
             upgraded.unwrap_or_else(|| Finding::error(Rule::MissingLibrary, message, remove_or_cure(library)));
-        let finding = Finding { severity, ..finding }.about(subjects(library)).about_files(files);
+        let finding = finding.about(subjects(library)).about_files(files);
         if is_nowhere { uninstalled.push((name, finding)) } else { findings.push(finding) }
     }
     findings.extend(all_together(uninstalled));
@@ -109,12 +95,12 @@ pub fn load_failures(
             symbols::own_stack_of(evidence, &missing[0].needed_by).filter(|it| evidence.machine.lies_in(it, path));
         let mut finding = match stack {
             Some(stack) if rule == Rule::MissingVersion && is_rocm_library(&name) => {
-                Finding { severity, ..symbols::partly_upgraded(stack, &message) }
+                symbols::partly_upgraded(stack, &message)
             }
-            _ => Finding::new(rule, severity, message, fix),
+            _ => Finding::error(rule, message, fix),
         };
         if is_rocm_library(&name) {
-            finding = finding.with(symbols::whereabouts(&symbols::holders(evidence, &name, &missing[0].version)));
+            finding = finding.with(stacks::whereabouts(&symbols::holders(evidence, &name, &missing[0].version)));
         }
         let finding = finding.about(library.into_iter().flat_map(subjects));
         findings.push(finding.about_files(missing.iter().map(|it| &*it.needed_by).chain([path])));
@@ -140,14 +126,13 @@ fn all_together(mut each: Vec<(&str, Finding)>) -> Option<Finding> {
     let names = Vec::from_iter(each.iter().map(|(name, _)| *name));
     let message = format!("{} of ROCm's libraries are not installed", names.len());
     let fix = format!("install the ROCm packages that have {}, in the stack's own release", names.join(", "));
-    let all = Finding::new(Rule::MissingLibrary, each[0].1.severity, message, fix);
+    let all = Finding::error(Rule::MissingLibrary, message, fix);
     Some(each.into_iter().fold(all, |all, (_, one)| all.with(one.message).about(one.subjects)))
 }
 
 fn subjects(library: &Library) -> impl Iterator<Item = Subject> + use<> {
-    [Subject::Name(library.name.clone())]
-        .into_iter()
-        .chain(entry_behind(library).map(|(list, _)| Subject::Variable(list)))
+    let variable = entry_behind(library).map(|(list, _)| Subject::Variable(list));
+    [Subject::Name(library.name.clone())].into_iter().chain(variable)
 }
 
 /// An RPATH, such as that of a conda environment's Python, outranks LD_LIBRARY_PATH.
@@ -164,11 +149,9 @@ fn newer_cxx_library(evidence: &Evidence, path: &Path, library: Option<&Library>
 /// Which installed stacks have the library `name`.
 pub fn whereabouts(evidence: &Evidence, name: &str) -> String {
     let providers = evidence.providers(name);
-    if providers.is_empty() {
-        let others = other_versions(evidence, name).map(|(stack, names)| format!("; ROCm {} has {names}", stack.id));
-        return format!("no installed stack has it{}", others.unwrap_or_default());
-    }
-    format!("it is in {}", stacks::places(&providers))
+    let others = if providers.is_empty() { other_versions(evidence, name) } else { None };
+    stacks::whereabouts(&providers)
+        + &others.map(|(stack, names)| format!("; ROCm {} has {names}", stack.id)).unwrap_or_default()
 }
 
 /// Makes `name` available without leaving `stack`. At the end of the path, a folder displaces nothing of it.
@@ -177,15 +160,20 @@ pub fn supply(evidence: &Evidence, stack: &Stack, name: &str) -> Fix {
     let own_prefix = providers.iter().find(|(provider, _)| provider.layout.is_dedicated());
     let Some((provider, file)) = own_prefix else { return obtain(evidence, name) };
     let folder = file.parent().unwrap_or(file);
-    if evidence.env.paths("LD_LIBRARY_PATH").any(|entry| entry == folder) {
+    if is_on_library_path(evidence.env, file) {
         format!("reinstall {}", file.display()).into()
     } else if provider.root == stack.root && !evidence.is_wholly_activated() && has_own_folder(stack, folder) {
         evidence.activate(stack)
     } else if provider.root == stack.root || stack.layout.is_dedicated() {
-        evidence.extend("LD_LIBRARY_PATH", &[], &[folder])
+        let entries = Vec::from_iter(evidence.env.paths("LD_LIBRARY_PATH").chain([folder]));
+        evidence.set([("LD_LIBRARY_PATH", Some(env::join(&entries, ":")))])
     } else {
         install(name)
     }
+}
+
+pub fn is_on_library_path(env: &Env, file: &Path) -> bool {
+    env.paths("LD_LIBRARY_PATH").any(|entry| Some(entry) == file.parent())
 }
 
 /// The fix when no stack has the library under that name.

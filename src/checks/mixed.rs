@@ -45,27 +45,22 @@ pub fn check(evidence: &Evidence) -> Vec<Finding> {
 
     let mut by_source: BTreeMap<String, Vec<Intrusion>> = BTreeMap::new();
     for intrusion in intrusions {
-        by_source.entry(source(evidence, &intrusion)).or_default().push(intrusion);
+        let source = evidence.owner(&intrusion.path).map_or_else(|| "files from outside it".to_owned(), title);
+        by_source.entry(source).or_default().push(intrusion);
     }
-    by_source.values().map(|intrusions| finding(evidence, stack, intrusions)).collect()
+    by_source.iter().map(|(source, intrusions)| finding(evidence, stack, source, intrusions)).collect()
 }
 
-fn source(evidence: &Evidence, intrusion: &Intrusion) -> String {
-    evidence.owner(&intrusion.path).map_or_else(|| "files from outside it".to_owned(), title)
-}
-
-/// `intrusions` are from one source, and at least one.
-fn finding(evidence: &Evidence, stack: &Stack, intrusions: &[Intrusion]) -> Finding {
+/// `intrusions` is never empty.
+fn finding(evidence: &Evidence, stack: &Stack, source: &str, intrusions: &[Intrusion]) -> Finding {
     let ways = listed(intrusions.iter().map(|intrusion| &intrusion.how));
     let severity = intrusions.iter().map(|intrusion| intrusion.severity).min().unwrap_or(Severity::Warning);
-    let message = format!("{} is mixed with {}: {ways}", title(stack), source(evidence, &intrusions[0]));
+    let message = format!("{} is mixed with {source}: {ways}", title(stack));
     let rule =
         if intrusions.iter().all(|it| it.rule == Rule::SystemHeaders) { Rule::SystemHeaders } else { Rule::MixedShell };
-    let stacks = [stack].into_iter().chain(evidence.owner(&intrusions[0].path));
+    let stacks = [stack].into_iter().chain(evidence.owner(&intrusions[0].path)).map(|it| Subject::Stack(it.id.clone()));
     let finding = Finding::new(rule, severity, message, fix(evidence, stack, intrusions));
-    finding
-        .about(stacks.map(|stack| Subject::Stack(stack.id.clone())))
-        .about_files(intrusions.iter().map(|it| &it.path))
+    finding.about(stacks).about_files(intrusions.iter().map(|it| &it.path))
 }
 
 fn fix(evidence: &Evidence, stack: &Stack, intrusions: &[Intrusion]) -> Fix {
@@ -96,7 +91,7 @@ fn through_variables(evidence: &Evidence, stack: &Stack) -> Vec<Intrusion> {
         // A lesser variable may well name the system's or a conda environment's own tools.
         let is_in_another =
             evidence.machine.is_foreign(path) || variable.severity == Severity::Error && evidence.owner(path).is_some();
-        if is_wanted && is_in_another && !evidence.is_own(path) && !variables::is_stale(evidence, &variable) {
+        if is_wanted && is_in_another && !evidence.is_own(path) && variables::fault(evidence, &variable).is_none() {
             let how = format!("{} is {}", variable.name, value.display());
             intrusions.push(Intrusion::new(path, how, variable.severity));
         }

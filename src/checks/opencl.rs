@@ -19,21 +19,16 @@ pub fn check(evidence: &Evidence) -> Vec<Finding> {
 
     let mut findings = Vec::new();
     let mut platforms: BTreeMap<&PathBuf, Vec<&Icd>> = BTreeMap::new();
-    let mut broken = Vec::new();
     for Platform { icd, library } in &evidence.toolchain.opencl {
-        match library {
-            Ok(library) => platforms.entry(library).or_default().push(icd),
-            Err(why) => broken.push((icd, why)),
+        if let Ok(library) = library {
+            platforms.entry(library).or_default().push(icd);
         }
     }
-    for (icd, why) in broken {
+    for Platform { icd, library } in &evidence.toolchain.opencl {
+        let Err(why) = library else { continue };
         let (file, library) = (icd.file.display(), icd.library.display());
         // Other vendors' files are often there on nodes that lack their hardware.
-        let severity = if icd.is_amd() || (vendors.is_some() && platforms.is_empty()) {
-            Severity::Error
-        } else {
-            Severity::Warning
-        };
+        let severity = Severity::error_if(icd.is_amd() || (vendors.is_some() && platforms.is_empty()));
         let fix = match evidence.stack.filter(|stack| icd.is_amd() && stack.place(Component::Opencl).is_some()) {
             _ if icd.file == Path::new(FILENAMES) => evidence.remove(&[(FILENAMES, icd.library.as_os_str())]),
             Some(stack) => evidence.activate(stack),

@@ -35,7 +35,7 @@ fn not_found(evidence: &Evidence, program: &Program) -> Vec<Finding> {
     wanted.sort_by_key(|library| (stem(library.file_name()), !is_installed(library)));
     wanted.dedup_by_key(|library| stem(library.file_name()));
 
-    let severity = if evidence.has_failed_run() { Severity::Error } else { Severity::Warning };
+    let severity = Severity::error_if(evidence.has_failed_run());
     let finding = |library: &Library| {
         let (name, asker) = (library.file_name(), listed(library.needed_by.iter().map(|file| file.display())));
         let here = libraries::whereabouts(evidence, name);

@@ -18,12 +18,8 @@ pub fn check(evidence: &Evidence) -> Vec<Finding> {
         Some(value) => Some((Severity::Error, format!("HIP_PLATFORM is `{value}`, which this hipcc does not know"))),
     };
     if let Some((severity, message)) = fault {
-        return vec![Finding::new(
-            Rule::WrongPlatform,
-            severity,
-            message,
-            evidence.set([("HIP_PLATFORM", Some(amd.into()))]),
-        )];
+        let fix = evidence.set([("HIP_PLATFORM", Some(amd.into()))]);
+        return vec![Finding::new(Rule::WrongPlatform, severity, message, fix)];
     }
     let for_nvidia = |(name, value): (&str, &str)| {
         evidence.env.get(name).filter(|own| *own == value)?;

@@ -24,8 +24,8 @@ pub fn check(evidence: &Evidence, program: &Program) -> Vec<Finding> {
     if has_done_without {
         loads.libraries.retain(|library| library.path().is_some() || is_rocm_library(library.file_name()));
     }
-    let severity = if has_done_without { Severity::Warning } else { Severity::Error };
-    findings.extend(libraries::load_failures(evidence, &[loads], severity, &|name| supply(evidence, program, name)));
+    let failures = libraries::load_failures(evidence, &[loads], &|name| supply(evidence, program, name));
+    findings.extend(failures.into_iter().map(|it| if has_done_without { it.into_warning() } else { it }));
     findings
 }
 
@@ -128,10 +128,8 @@ fn loading(program: &Program) -> String {
 fn intruders(evidence: &Evidence, strays: &[&Library]) -> String {
     stacks::few(strays.iter().filter_map(|library| {
         let (path, source) = library.place()?;
-        let owner = Home::of(evidence, path)
-            .and_then(Home::stack)
-            .map(|owner| format!(" (ROCm {})", owner.id))
-            .unwrap_or_default();
+        let owner = Home::of(evidence, path).and_then(Home::stack);
+        let owner = owner.map(|owner| format!(" (ROCm {})", owner.id)).unwrap_or_default();
         let needer = library.needed_by.first().map(|path| format!(", for {}", path.display())).unwrap_or_default();
         Some(format!("{}{owner} through {source}{needer}", path.display()))
     }))

@@ -62,9 +62,10 @@ pub fn minor_of(version: &Version) -> &[u32] {
     &numbers[..numbers.len().min(2)]
 }
 
-/// `ROCm 6.2.4 (/opt/rocm-6.2.4/lib/x)`, for the first few.
-pub fn places(files: &[(&Stack, PathBuf)]) -> String {
-    few(files.iter().map(|(stack, file)| format!("ROCm {} ({})", stack.id, file.display())))
+/// `it is in ROCm 6.2.4 (/opt/rocm-6.2.4/lib/x)`, for the first few.
+pub fn whereabouts(files: &[(&Stack, PathBuf)]) -> String {
+    let places = few(files.iter().map(|(stack, file)| format!("ROCm {} ({})", stack.id, file.display())));
+    if files.is_empty() { "no installed stack has it".to_owned() } else { format!("it is in {places}") }
 }
 
 /// As `listed`, for items as long as paths.

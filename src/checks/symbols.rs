@@ -5,21 +5,19 @@ use std::path::{Path, PathBuf};
 
 use super::fix::entry_behind;
 use super::home::Home;
-use super::{Evidence, Finding, Kind, Layout, Rule, Severity, Stack, Subject, choice, stacks, title};
+use super::{Evidence, Finding, Kind, Layout, Rule, Stack, Subject, choice, stacks, title};
 use crate::evidence::binary::loader::{Library, Resolution};
 use crate::evidence::log::Line;
 use crate::knowledge::names::{is_rocm_library, library_of, stem};
 
 /// One finding for each library that lacks some.
-pub fn missing(evidence: &Evidence, loads: &Resolution, severity: Severity) -> Vec<Finding> {
+pub fn missing(evidence: &Evidence, loads: &Resolution) -> Vec<Finding> {
     let mut by_library: BTreeMap<(&Path, &Path), Vec<&str>> = BTreeMap::new();
     for missing in &loads.missing_symbols {
         by_library.entry((&missing.library, &missing.needed_by)).or_default().push(&missing.symbol);
     }
-    let finding = |((path, needer), symbols): ((&Path, &Path), Vec<&str>)| {
-        let library = loads.libraries.iter().find(|library| library.path() == Some(path))?;
-        Some(Finding { severity, ..lacking(evidence, needer, library, &symbols)? })
-    };
+    let finding =
+        |((path, needer), symbols): ((&Path, &Path), Vec<&str>)| lacking(evidence, needer, loads.at(path)?, &symbols);
     by_library.into_iter().filter_map(finding).collect()
 }
 
@@ -33,18 +31,15 @@ pub fn behind(evidence: &Evidence, line: &Line) -> Option<Finding> {
     };
     let loads = evidence.machine.loads(&needer);
     let library = loads.libraries.iter().find(|library| stem(library.file_name()) == expected)?;
-    if evidence.machine.defines(library.path()?, symbol)? {
-        None
-    } else {
-        lacking(evidence, &needer, library, &[symbol])
-    }
+    let is_defined = evidence.machine.defines(library.path()?, symbol)?;
+    if is_defined { None } else { lacking(evidence, &needer, library, &[symbol]) }
 }
 
 fn lacking(evidence: &Evidence, needer: &Path, library: &Library, symbols: &[&str]) -> Option<Finding> {
     let (path, source) = library.place()?;
     let cause = format!("{} needs {}, which {} lacks", needer.display(), stacks::few(symbols), path.display());
     let holders = holders(evidence, library.file_name(), symbols[0]);
-    let chosen = format!("that library is found through {source}; {}", whereabouts(&holders));
+    let chosen = format!("that library is found through {source}; {}", stacks::whereabouts(&holders));
     let finding = match own_stack_of(evidence, needer).filter(|stack| evidence.machine.lies_in(stack, path)) {
         Some(stack) => partly_upgraded(stack, &cause),
         None => {
@@ -86,7 +81,7 @@ fn at_link_time(evidence: &Evidence, symbol: &str, name: &str) -> Option<Finding
         };
         Finding::error(Rule::MissingSymbol, format!("the link needs {symbol}, which {} lacks", own.display()), fix)
     };
-    Some(Finding { kind: Kind::MissingLibrary, ..finding }.with(whereabouts(&holders)).about_files([own]))
+    Some(Finding { kind: Kind::MissingLibrary, ..finding }.with(stacks::whereabouts(&holders)).about_files([own]))
 }
 
 /// The stack of which `file` is one of ROCm's own libraries.
@@ -105,12 +100,4 @@ pub fn holders<'e>(evidence: &'e Evidence, name: &str, symbol: &str) -> Vec<(&'e
     let mut holders = evidence.providers(name);
     holders.retain(|(_, file)| evidence.machine.defines(file, symbol) == Some(true));
     holders
-}
-
-pub fn whereabouts(holders: &[(&Stack, PathBuf)]) -> String {
-    if holders.is_empty() {
-        "no installed stack has it".to_owned()
-    } else {
-        format!("it is in {}", stacks::places(holders))
-    }
 }

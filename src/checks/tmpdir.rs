@@ -12,11 +12,8 @@ fn caches(evidence: &Evidence) -> Option<Finding> {
     let Unusable { path, fault, .. } = caches.first()?;
     let message = format!("MIOpen keeps its kernels in {}, which {fault}", path.display());
     let names = listed(caches.iter().filter_map(|cache| cache.variable));
-    Some(Finding::warning(
-        Rule::UnwritableCache,
-        message,
-        format!("set {names} to a folder of your own on the node's disk"),
-    ))
+    let fix = format!("set {names} to a folder of your own on the node's disk");
+    Some(Finding::warning(Rule::UnwritableCache, message, fix))
 }
 
 fn temporary_files(evidence: &Evidence) -> Option<Finding> {

@@ -14,13 +14,6 @@ pub struct Faults {
     pub of_programs: Vec<Finding>,
 }
 
-impl Faults {
-    /// A stack that is chosen to run a program need not be able to build.
-    fn bearing_on(&self, is_of_programs: bool) -> &[Finding] {
-        if is_of_programs { &self.of_programs } else { &self.of_shell }
-    }
-}
-
 /// What changes files cannot be tried. A shell with no stack has no fault that could be seen to go.
 pub fn can_be_tried(finding: &Finding) -> bool {
     let steps = finding.fix.steps();
@@ -30,10 +23,11 @@ pub fn can_be_tried(finding: &Finding) -> bool {
 /// Keeps, completes or withdraws each fix. `examine` gives the faults that a fix would leave.
 pub fn try_fixes(findings: &mut [Finding], before: &Faults, examine: impl Fn(&Fix) -> Option<Faults>) {
     for finding in findings.iter_mut().filter(|finding| can_be_tried(finding)).take(TRIAL_LIMIT) {
+        // A stack that is chosen to run a program need not be able to build.
         let is_of_programs = before.of_programs.iter().any(|fault| fault.rule == finding.rule);
-        let left_by = |fix: &Fix| {
-            let after = examine(fix)?;
-            left(finding.rule, before.bearing_on(is_of_programs), after.bearing_on(is_of_programs)).cloned()
+        let left_by = |fix: &Fix| match examine(fix)? {
+            after if is_of_programs => left(finding.rule, &before.of_programs, &after.of_programs).cloned(),
+            after => left(finding.rule, &before.of_shell, &after.of_shell).cloned(),
         };
         finding.fix = completed(finding.fix.clone(), left_by);
     }

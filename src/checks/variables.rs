@@ -30,7 +30,7 @@ pub fn steering() -> impl Iterator<Item = Steering> {
 
 /// Variables with the same fault have one cause, such as one removed stack.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Fault<'a> {
+pub enum Fault<'a> {
     Empty,
     /// The highest folder of the value that does not exist.
     Removed(&'a Path),
@@ -48,11 +48,7 @@ pub fn check(evidence: &Evidence) -> Vec<Finding> {
     causes.iter().map(|(fault, variables)| finding(evidence, fault, variables)).collect()
 }
 
-pub fn is_stale(evidence: &Evidence, variable: &Steering) -> bool {
-    fault(evidence, variable).is_some()
-}
-
-fn fault<'a>(evidence: &Evidence<'a>, variable: &Steering) -> Option<Fault<'a>> {
+pub fn fault<'a>(evidence: &Evidence<'a>, variable: &Steering) -> Option<Fault<'a>> {
     let path = Path::new(evidence.env.get(variable.name)?);
     if path.as_os_str().is_empty() {
         // CMake, which alone reads HIPCXX, takes empty for unset.

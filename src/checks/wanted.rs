@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::libraries::is_on_library_path;
 use super::{Component, Evidence, Fix, Layout, Stack, choice, libraries, stacks, title};
 use crate::knowledge::messages::About;
 use crate::stack::system;
@@ -11,15 +12,12 @@ pub fn look_up(evidence: &Evidence, about: About, name: &str) -> (String, Option
     let file_name = if about == About::Link { format!("lib{name}.so") } else { name.to_owned() };
     let holder = |stack| Some((stack, file_in(evidence, stack, about, &file_name)?));
     let holders: Vec<(&Stack, PathBuf)> = evidence.own_then_others().filter_map(holder).collect();
-    let places = stacks::places(&holders);
-
+    let places = stacks::whereabouts(&holders);
     match (holders.first(), evidence.stack) {
-        (Some((stack, file)), _) if evidence.uses(stack) => {
-            (format!("it is in {places}"), within_own(evidence, about, file))
-        }
+        (Some((stack, file)), _) if evidence.uses(stack) => (places, within_own(evidence, about, file)),
         (Some(_), own) => {
             let state = own.map_or("the shell uses no stack".to_owned(), |own| format!("{} lacks it", title(own)));
-            (format!("{state}, and it is in {places}"), from_another(evidence, about, &holders))
+            (format!("{state}, and {places}"), from_another(evidence, about, &holders))
         }
         (None, own) => nowhere(evidence, own, about, &file_name),
     }
@@ -49,7 +47,7 @@ fn package_folders(name: &str) -> Vec<String> {
 fn within_own(evidence: &Evidence, about: About, file: &Path) -> Option<Fix> {
     let stack = evidence.stack.filter(|stack| stack.layout != Layout::System)?;
     match about {
-        About::Library if is_on_library_path(evidence.env.paths("LD_LIBRARY_PATH"), file) => None,
+        About::Library if is_on_library_path(evidence.env, file) => None,
         About::Library => {
             let name = file.file_name()?.to_string_lossy();
             loading_from(evidence, stack, file).or_else(|| Some(libraries::supply(evidence, stack, &name)))
@@ -74,12 +72,8 @@ fn from_another(evidence: &Evidence, about: About, holders: &[(&Stack, PathBuf)]
 fn loading_from(evidence: &Evidence, stack: &Stack, file: &Path) -> Option<Fix> {
     let options = evidence.running_options();
     let env = evidence.after_activation(stack, &options)?;
-    let supplies_it = stack.layout != Layout::System && is_on_library_path(env.paths("LD_LIBRARY_PATH"), file);
+    let supplies_it = stack.layout != Layout::System && is_on_library_path(&env, file);
     supplies_it.then(|| evidence.activate_with(stack, &options, &[]))
-}
-
-fn is_on_library_path<'e>(mut entries: impl Iterator<Item = &'e Path>, file: &Path) -> bool {
-    entries.any(|entry| Some(entry) == file.parent())
 }
 
 fn nowhere(evidence: &Evidence, own: Option<&Stack>, about: About, name: &str) -> (String, Option<Fix>) {

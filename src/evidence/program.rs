@@ -45,14 +45,7 @@ pub struct Program {
 impl Program {
     pub fn read(evidence: &Evidence, file: &Path) -> Result<Self, ReadError> {
         let file = PathBuf::from_iter(evidence.working_dir.join(file).components());
-        let code = GpuCode::read(&file)?;
-        let mut program = Self {
-            code,
-            pack: Pack::of(&file),
-            built_by: BuiltBy::read(&file).unwrap_or_default(),
-            file,
-            ..Self::default()
-        };
+        let mut program = Self::with(GpuCode::read(&file)?, &file);
         let elf = match Elf::read(&program.file) {
             Ok(elf) if !elf.needed.is_empty() => elf,
             // An object file, an archive or a bare bundle loads nothing.
@@ -73,14 +66,8 @@ impl Program {
 
     /// A program as it ran, and then each library with GPU code of its own that it loaded, ROCm's aside.
     pub(super) fn as_run(evidence: &Evidence, file: PathBuf, loads: Resolution, not_opened: Vec<Library>) -> Vec<Self> {
-        let with_its_code = |file: &Path| Self {
-            file: file.to_owned(),
-            code: GpuCode::read(file).unwrap_or_default(),
-            pack: Pack::of(file),
-            built_by: BuiltBy::read(file).unwrap_or_default(),
-            was_run: true,
-            ..Self::default()
-        };
+        let with_its_code =
+            |file: &Path| Self { was_run: true, ..Self::with(GpuCode::read(file).unwrap_or_default(), file) };
         let links_to_rocm =
             |file: &Path| Elf::read(file).is_ok_and(|elf| elf.needed.iter().any(|name| is_rocm_library(name)));
         let is_small = |file: &Path| file.metadata().is_ok_and(|file| file.len() < PLUGIN_SIZE_LIMIT);
@@ -90,6 +77,11 @@ impl Program {
 
         let loads_with = if links_to_rocm(&file) { under_each_stack(evidence, &file) } else { BTreeMap::new() };
         [vec![Self { loads, loads_with, not_opened, ..with_its_code(&file) }], plugins].concat()
+    }
+
+    fn with(code: GpuCode, file: &Path) -> Self {
+        let built_by = BuiltBy::read(file).unwrap_or_default();
+        Self { code, pack: Pack::of(file), built_by, file: file.to_owned(), ..Self::default() }
     }
 
     /// The copies of the HIP runtime that it loads. There should be one.

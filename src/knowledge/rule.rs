@@ -21,7 +21,6 @@ macro_rules! rules {
                 match self { $($(Self::$rule)|+ => Kind::$kind),+ }
             }
         }
-
     };
 }
 
@@ -64,6 +63,12 @@ impl Rule {
 pub enum Severity {
     Error,
     Warning,
+}
+
+impl Severity {
+    pub fn error_if(is_grave: bool) -> Self {
+        if is_grave { Self::Error } else { Self::Warning }
+    }
 }
 
 display_as_in_json!(Severity, Kind, Rule);

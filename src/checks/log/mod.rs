@@ -5,7 +5,7 @@ mod messages;
 mod paths;
 mod sources;
 
-use super::{Evidence, Finding, Kind, Severity, combine};
+use super::{Evidence, Finding, Kind, combine};
 
 /// The causes that the log points to, errors first and else in the order in which they appear.
 /// `in_shell` is what a plain `doctor` finds.
@@ -27,8 +27,7 @@ pub fn check(evidence: &Evidence, in_shell: &[Finding]) -> Vec<Finding> {
 /// The faults of the shell, for a failure that shows no cause of its own. Nothing ties them to it, so they warn.
 pub fn suspects(in_shell: &[Finding]) -> Vec<Finding> {
     let lead = "nothing that was read shows a cause, but in this shell ";
-    let suspect = |finding: &Finding| Finding { severity: Severity::Warning, ..finding.clone().after(lead) };
-    in_shell.iter().filter(|finding| may_explain(finding)).map(suspect).collect()
+    in_shell.iter().filter(|it| may_explain(it)).map(|it| it.clone().after(lead).into_warning()).collect()
 }
 
 /// Sound shells have warnings about their default targets and about other vendors' OpenCL.

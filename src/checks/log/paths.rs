@@ -26,7 +26,7 @@ pub fn stacks(evidence: &Evidence, log: &Log, in_shell: &[Finding]) -> Option<Fi
         }
         (many, _) => (
             format!("the log has files of more than one ROCm: {}", listed(many.iter().map(describe))),
-            if is_complaint { Severity::Error } else { Severity::Warning },
+            Severity::error_if(is_complaint),
         ),
     };
     let lets_it_in = |finding: &&Finding| {

@@ -60,7 +60,7 @@ fn variables(evidence: &Evidence, from_host: &FromHost) -> Option<Finding> {
     let place = if first.is_gone { "is not in the image" } else { "is the host's ROCm, not the image's" };
     let message = format!("{names} came into the container from the host: {} {place}", first.path.display());
     let breaks_builds = first.is_gone && evidence.is_about_the_shell();
-    let severity = if breaks_builds { Severity::Error } else { Severity::Warning };
+    let severity = Severity::error_if(breaks_builds);
     let fix = "start the container with `--cleanenv`, and pass what the job needs, such as ROCR_VISIBLE_DEVICES, \
                with `--env`";
     Some(Finding::new(Rule::HostVariables, severity, message, fix))

@@ -26,24 +26,21 @@ pub fn check(evidence: &Evidence, node: &NodeEvidence) -> Option<Finding> {
 
 fn masked(evidence: &Evidence, step: &Mask, visibility: &Visibility) -> Finding {
     let Mask { variable, offered, .. } = step;
+    let Some(entry) = &step.bad_entry else {
+        let message = format!("{variable} is empty, which hides every GPU");
+        return Finding::error(Rule::HiddenGpus, message, unmask(evidence, variable));
+    };
+    cut_short(evidence, variable, entry, visibility.visible.len(), *offered)
+}
+
+/// A mask ends at its first bad `entry`, with `kept` of the `offered` GPUs before that.
+fn cut_short(evidence: &Evidence, variable: &str, entry: &str, kept: usize, offered: usize) -> Finding {
     let among = match evidence.value(masks::ROCR) {
-        Some(first) if *variable != masks::ROCR => {
+        Some(first) if variable != masks::ROCR => {
             format!("it counts from 0 within the {offered} that {}={first} leaves", masks::ROCR)
         }
         _ => format!("the node offers {offered}, counted from 0"),
     };
-    match &step.bad_entry {
-        None => Finding::error(
-            Rule::HiddenGpus,
-            format!("{variable} is empty, which hides every GPU"),
-            unmask(evidence, variable),
-        ),
-        Some(entry) => cut_short(evidence, variable, entry, visibility.visible.len(), &among),
-    }
-}
-
-/// A mask ends at its first bad `entry`, with `kept` GPUs before that.
-fn cut_short(evidence: &Evidence, variable: &str, entry: &str, kept: usize, among: &str) -> Finding {
     let (list, fix) = (evidence.value(variable).unwrap_or_default(), unmask(evidence, variable));
     if kept == 0 {
         return Finding::error(Rule::HiddenGpus, format!("{variable}={list} hides every GPU: {among}"), fix);
@@ -77,8 +74,7 @@ fn compounded(evidence: &Evidence) -> Option<Finding> {
     let left = first.split_terminator(',').count();
     let is_beyond = |entry: &str| entry.parse().is_ok_and(|number: usize| number >= left);
     let (kept, entry) = list.split(',').enumerate().find(|(_, entry)| is_beyond(entry))?;
-    let among = format!("it counts from 0 within the {left} that {}={first} leaves", masks::ROCR);
-    Some(cut_short(evidence, variable, entry, kept, &among))
+    Some(cut_short(evidence, variable, entry, kept, left))
 }
 
 impl From<Cause<'_>> for Error {

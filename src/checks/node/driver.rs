@@ -77,8 +77,7 @@ pub fn running_stack<'e>(evidence: &'e Evidence) -> Option<&'e Stack> {
     if evidence.programs.is_empty() {
         return evidence.stack;
     }
-    let mut libraries = evidence.programs.iter().flat_map(|program| &program.loads.libraries);
-    evidence.owner(libraries.find(|library| library.file_name().starts_with("libhsa-runtime64"))?.path()?)
+    evidence.owner(evidence.programs.iter().find_map(|program| program.loads.library("libhsa-runtime64"))?.path()?)
 }
 
 fn span(range: &DriverRange) -> String {

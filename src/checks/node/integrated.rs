@@ -6,46 +6,33 @@ use crate::checks::{Evidence, Finding, Fix, Rule, Severity, Target, gpus, stack}
 use crate::evidence::gpu::{Availability, Gpu, masks};
 use crate::evidence::node::NodeEvidence;
 
-/// An integrated GPU that is visible together with at least one card.
-struct Spare<'n> {
-    gpu: &'n Gpu,
-    target: &'n Target,
-    /// HIP's number for it.
-    device: usize,
-    cards: Vec<&'n Gpu>,
-}
-
-impl<'n> Spare<'n> {
-    fn find(evidence: &Evidence, node: &'n NodeEvidence) -> Option<Self> {
-        let visible = gpus::visible(evidence, &node.hardware);
-        let device = visible.iter().position(|gpu| node.is_integrated(gpu))?;
-        let cards = Vec::from_iter(visible.iter().copied().filter(|gpu| !node.is_integrated(gpu)));
-        let gpu = visible[device];
-        Some(Self { gpu, target: gpu.target.as_ref()?, device, cards }).filter(|spare| !spare.cards.is_empty())
-    }
-
-    fn finding(&self, evidence: &Evidence, node: &NodeEvidence, severity: Severity, trouble: &str) -> Option<Finding> {
-        let (Self { target, device, .. }, card) = (self, self.cards[0].target.as_ref()?);
-        let message =
-            format!("the integrated {target} is visible as device {device}, beside the {card}, and {trouble}");
-        Some(Finding::new(Rule::IntegratedGpu, severity, message, show_only(evidence, node, &self.cards)?))
-    }
-}
-
 pub fn check(evidence: &Evidence, node: &NodeEvidence) -> Option<Finding> {
-    let spare = Spare::find(evidence, node)?;
-    let (severity, trouble) = match (trouble(evidence, spare.gpu, spare.target), spare.device) {
-        (Some(trouble), 0) if !evidence.programs.is_empty() => (Severity::Error, trouble),
-        (Some(trouble), _) => (Severity::Warning, trouble),
-        (None, 0) => (Severity::Warning, "programs take device 0 unless they choose".to_owned()),
-        (None, _) => return None,
-    };
-    spare.finding(evidence, node, severity, &trouble)
+    beside_a_card(evidence, node, |gpu, target, device| match (trouble(evidence, gpu, target), device) {
+        (Some(trouble), 0) if !evidence.programs.is_empty() => Some((Severity::Error, trouble)),
+        (Some(trouble), _) => Some((Severity::Warning, trouble)),
+        (None, 0) => Some((Severity::Warning, "programs take device 0 unless they choose".to_owned())),
+        (None, _) => None,
+    })
 }
 
 /// A finding if `gpu`, which a log complains of, is an integrated one beside a card.
 pub fn blamed(evidence: &Evidence, node: &NodeEvidence, gpu: &Target, trouble: &str) -> Option<Finding> {
-    Spare::find(evidence, node).filter(|spare| spare.target == gpu)?.finding(evidence, node, Severity::Error, trouble)
+    beside_a_card(evidence, node, |_, target, _| (target == gpu).then(|| (Severity::Error, trouble.to_owned())))
+}
+
+/// `judge` is given the visible integrated GPU, its target and HIP's number for it, and says what harm it does.
+fn beside_a_card(
+    evidence: &Evidence,
+    node: &NodeEvidence,
+    judge: impl Fn(&Gpu, &Target, usize) -> Option<(Severity, String)>,
+) -> Option<Finding> {
+    let visible = gpus::visible(evidence, &node.hardware);
+    let device = visible.iter().position(|gpu| node.is_integrated(gpu))?;
+    let cards = Vec::from_iter(visible.iter().copied().filter(|gpu| !node.is_integrated(gpu)));
+    let (target, card) = (visible[device].target.as_ref()?, cards.first()?.target.as_ref()?);
+    let (severity, trouble) = judge(visible[device], target, device)?;
+    let message = format!("the integrated {target} is visible as device {device}, beside the {card}, and {trouble}");
+    Some(Finding::new(Rule::IntegratedGpu, severity, message, show_only(evidence, node, &cards)?))
 }
 
 fn trouble(evidence: &Evidence, gpu: &Gpu, real: &Target) -> Option<String> {

@@ -1,6 +1,6 @@
 //! `mpi`: GPU-aware MPI is asked for, and the library that moves GPU memory is not there, or is for another ROCm.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::checks::{Evidence, Finding, Fix, Rule, Subject, choice, gpus, title};
 use crate::evidence::binary::loader::Library;
@@ -26,11 +26,8 @@ pub fn check_shell(evidence: &Evidence, node: &NodeEvidence) -> Option<Finding> 
     let message = format!("Cray MPICH's {} needs {hip}, which {} does not have", path.display(), title(stack));
     let other = choice::alternatives(evidence).into_iter().find(|other| evidence.library_in(other, hip).is_some());
     let fix = other.map_or(Fix::from(PAIR_THEM), |it| choice::switch_to(evidence, it));
-    Some(
-        Finding::error(Rule::TransportForOtherHip, message, fix)
-            .about_files([path])
-            .about([Subject::Name(hip.clone())]),
-    )
+    let subjects = [Subject::Path(path.clone()), Subject::Name(hip.clone())];
+    Some(Finding::error(Rule::TransportForOtherHip, message, fix).about(subjects))
 }
 
 /// The transport library asks for another HIP than the program does.
@@ -49,8 +46,8 @@ fn other_hip(program: &Program) -> Option<Finding> {
 
 fn cray(evidence: &Evidence, program: &Program) -> Option<Finding> {
     evidence.env.get(SWITCH).filter(|value| *value == "1")?;
-    let mpi = CRAY_LIBRARIES.iter().find_map(|start| loaded(program, start))?;
-    if program.loads.libraries.iter().any(|library| library.file_name().starts_with(TRANSPORT)) {
+    let mpi = CRAY_LIBRARIES.iter().find_map(|start| program.loads.library(start)?.path())?;
+    if program.loads.library(TRANSPORT).is_some() {
         return None;
     }
     let message = format!(
@@ -77,7 +74,7 @@ fn ucx(evidence: &Evidence, program: &Program) -> Option<Finding> {
     if transports.starts_with('^') || !transports.split(',').any(|name| name.starts_with("rocm")) {
         return None;
     }
-    let modules = evidence.machine.real_path(loaded(program, "libuct.so")?)?.with_file_name("ucx");
+    let modules = evidence.machine.real_path(program.loads.library("libuct.so")?.path()?)?.with_file_name("ucx");
     if evidence.machine.names(&modules).iter().any(|name| name.to_string_lossy().starts_with("libuct_rocm.so")) {
         return None;
     }
@@ -86,8 +83,4 @@ fn ucx(evidence: &Evidence, program: &Program) -> Option<Finding> {
         modules.display()
     );
     Some(Finding::error(Rule::NoTransport, message, "use an MPI whose UCX was configured with --with-rocm"))
-}
-
-fn loaded<'p>(program: &'p Program, start: &str) -> Option<&'p Path> {
-    program.loads.libraries.iter().find(|library| library.file_name().starts_with(start))?.path()
 }

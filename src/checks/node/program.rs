@@ -65,7 +65,7 @@ fn unserved(
     if unserved.is_empty() {
         return None;
     }
-    let severity = if may_be_fatal && served.is_empty() { Severity::Error } else { Severity::Warning };
+    let severity = Severity::error_if(may_be_fatal && served.is_empty());
     let built = code.targets();
     let has_some = unserved.iter().any(|gpu| built.iter().any(|code| code.runs_on(gpu)));
     let in_part = if has_some { "not all of its source files have any" } else { "none" };

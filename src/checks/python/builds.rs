@@ -17,11 +17,7 @@ pub fn check(evidence: &Evidence, python: &Python) -> Vec<Finding> {
         findings.extend(rivals(python, package).into_iter().chain(out_of_step(package)));
         findings.extend(lacks_a_package(python, package));
         findings.extend(other_gpus(evidence, package));
-        findings.extend(stack::libraries::missing_pack(
-            evidence,
-            &package.site().join(&package.framework.name),
-            package.pack.as_ref(),
-        ));
+        findings.extend(stack::libraries::missing_pack(evidence, &package.folder(), package.pack.as_ref()));
     }
     findings.extend(wheels_for_other_gpus(evidence, python));
     findings
@@ -47,7 +43,7 @@ fn not_for_rocm(evidence: &Evidence, python: &Python, package: &Package) -> Opti
         message += &format!("; it hides the one in {}", hidden.display());
     }
     let is_sure = package.platform == Platform::Cuda && node.is_some_and(|node| !node.gpus.is_empty());
-    let severity = if is_sure { Severity::Error } else { Severity::Warning };
+    let severity = Severity::error_if(is_sure);
     let fix = match package.hides {
         Some(_) => format!("uninstall that copy; if the other is not for ROCm either, {}", package.framework.install),
         None => package.framework.install.clone(),
@@ -76,13 +72,9 @@ fn rivals(python: &Python, package: &Package) -> Option<Finding> {
         return None;
     }
     let names = listed(package.distributions.iter().map(|one| format!("{} {}", one.name, one.version)));
-    let message =
-        format!("{names} are installed over each other in {}", package.site().join(&package.framework.name).display());
-    Some(Finding::warning(
-        Rule::UnlikePackages,
-        message,
-        format!("uninstall them all, then {}", package.framework.install),
-    ))
+    let message = format!("{names} are installed over each other in {}", package.folder().display());
+    let fix = format!("uninstall them all, then {}", package.framework.install);
+    Some(Finding::warning(Rule::UnlikePackages, message, fix))
 }
 
 fn out_of_step(package: &Package) -> Option<Finding> {

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::slice;
 
-use crate::checks::{Evidence, Finding, Rule, Severity, Subject, Version, libraries, opened, title, wheels};
-use crate::evidence::binary::loader::{Library, Resolution, Source};
-use crate::evidence::python::{Package, Platform, Python};
+use crate::checks::{Evidence, Finding, Rule, Subject, Version, libraries, opened, title, wheels};
+use crate::evidence::binary::loader::{Library, Outcome, Resolution, Source};
+use crate::evidence::python::{Package, Python};
 use crate::knowledge::names::{is_in_wheel, is_rocm_library, stem};
 
 pub fn check(evidence: &Evidence, python: &Python) -> Vec<Finding> {
@@ -44,7 +44,7 @@ fn would_not_load(evidence: &Evidence, package: &Package, loads: &[Resolution], 
     };
     let lead = format!("{} is built for {}, {harm}: ", package.title(), package.platform);
     let is_by_path = |finding: &Finding| finding.subjects.contains(&Subject::Variable("LD_LIBRARY_PATH"));
-    let failures = libraries::load_failures(evidence, &loads, Severity::Error, &cure).into_iter();
+    let failures = libraries::load_failures(evidence, &loads, &cure).into_iter();
     let with_cause = |finding: Finding| match wheels::displaced(evidence) {
         Some(cause) if is_by_path(&finding) => Finding { fix: cause.fix, ..finding },
         _ => finding,
@@ -71,7 +71,7 @@ pub fn needing(evidence: &Evidence, name: &str) -> Option<Finding> {
 
 /// No fault by itself, since the releases of one major number often serve for each other.
 pub fn on_another_release(evidence: &Evidence, package: &Package) -> Option<Finding> {
-    let Platform::Rocm(Some(release)) = &package.platform else { return None };
+    let release = package.platform.release()?;
     let stack = evidence.owner(package.runtime.as_deref().filter(|file| !is_in_wheel(file))?)?;
     if release.covers(&stack.version) || stack.version == Version::UNKNOWN {
         return None;
@@ -86,7 +86,7 @@ pub fn on_another_release(evidence: &Evidence, package: &Package) -> Option<Find
 
 /// A package whose libraries could not be read still says which ROCm it opens. Sonames change with the major number.
 fn for_another_release(evidence: &Evidence, package: &Package) -> Option<Finding> {
-    let Platform::Rocm(Some(release)) = &package.platform else { return None };
+    let release = package.platform.release()?;
     let (major, stack) = (release.numbers()[0], evidence.stack?);
     let is_known = package.runtime.is_some() || !package.loads.libraries.is_empty() || package.framework.with.is_some();
     let soname = format!("libamdhip64.so.{major}");
@@ -108,7 +108,7 @@ fn for_another_release(evidence: &Evidence, package: &Package) -> Option<Finding
 /// No fault by itself, since a wheel may bring its own ROCm. But what is built against it uses the stack's compiler.
 pub fn other_than_the_stack(evidence: &Evidence, python: &Python) -> Option<Finding> {
     let (torch, stack) = (python.package("torch")?, evidence.stack?);
-    let Platform::Rocm(Some(release)) = &torch.platform else { return None };
+    let release = torch.platform.release()?;
     let message =
         format!("{} is built for ROCm {release}, but extensions are built with {}", torch.title(), title(stack));
     let fix = match evidence.own_then_others().find(|other| release.covers(&other.version)) {
@@ -124,13 +124,9 @@ pub fn other_than_the_stack(evidence: &Evidence, python: &Python) -> Option<Find
 /// A conda environment's Python takes its own libstdc++ first, whatever LD_LIBRARY_PATH says.
 fn old_library_of_the_interpreter(evidence: &Evidence, opening_hip: &Resolution) -> Vec<Finding> {
     let mut loads = opening_hip.clone();
-    loads
-        .libraries
-        .retain(|library| matches!(library.place(), Some((_, Source::Rpath { .. }))) && library.path().is_some());
-    loads
-        .missing_versions
-        .retain(|missing| loads.libraries.iter().any(|library| library.path() == Some(&missing.library)));
-    libraries::load_failures(evidence, &[loads], Severity::Warning, &libraries::install)
+    loads.libraries.retain(|library| matches!(library.outcome, Outcome::Found { source: Source::Rpath { .. }, .. }));
+    loads.missing_versions.retain(|missing| loads.libraries.iter().any(|it| it.path() == Some(&missing.library)));
+    libraries::load_failures(evidence, &[loads], &libraries::install).into_iter().map(Finding::into_warning).collect()
 }
 
 /// AMD's wheels bundle the HSA runtime for /dev/kfd, and only the one that AMD ships for WSL knows /dev/dxg.
@@ -138,30 +134,22 @@ fn under_wsl(evidence: &Evidence, package: &Package) -> Option<Finding> {
     evidence.node.as_ref().filter(|node| node.hardware.wsl && node.hardware.gpus.is_empty())?;
     let hsa = package.loads.libraries.iter().find(|library| stem(library.file_name()) == "libhsa-runtime64")?.path()?;
     // From ROCm 7.2 on, the one runtime serves both.
-    let is_old =
-        matches!(&package.platform, Platform::Rocm(Some(release)) if !release.is_at_least(&Version::release(&[7, 2])));
+    let is_old = package.platform.release().is_some_and(|release| !release.is_at_least(&Version::release(&[7, 2])));
     let message = format!("under WSL, {} loads its own {}, which cannot reach the GPU", package.title(), hsa.display());
     let fix = format!("remove {}, so that the runtime of ROCm for WSL loads in its place", hsa.display());
     (is_in_wheel(hsa) && is_old).then(|| Finding::error(Rule::WslRuntime, message, fix))
 }
 
 fn two_runtimes(python: &Python) -> Option<Finding> {
-    let with_major = |package: &'_ Package| -> Option<u32> {
-        let in_name = major_in_name(package.runtime.as_deref()?);
-        let built_for =
-            if let Platform::Rocm(Some(release)) = &package.platform { release.numbers().first() } else { None };
-        in_name.or(built_for.copied())
-    };
-    let mut all = python.packages.iter().filter_map(|package| Some((package, with_major(package)?)));
+    let major_of =
+        |it: &Package| major_in_name(it.runtime.as_deref()?).or_else(|| Some(it.platform.release()?.numbers()[0]));
+    let mut all = python.packages.iter().filter_map(|package| Some((package, major_of(package)?)));
     let (first, major) = all.next()?;
     let (other, other_major) =
         all.find(|(other, other_major)| *other_major != major && other.runtime != first.runtime)?;
     let describe = |package: &Package, major| {
-        format!(
-            "{} loads HIP {major} from {}",
-            package.title(),
-            package.runtime.as_deref().unwrap_or(package.site()).display()
-        )
+        let runtime = package.runtime.as_deref().unwrap_or(package.site());
+        format!("{} loads HIP {major} from {}", package.title(), runtime.display())
     };
     let message =
         format!("{}, and {}; one process cannot use both", describe(first, major), describe(other, other_major));

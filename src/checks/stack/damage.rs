@@ -29,7 +29,7 @@ pub fn check(evidence: &Evidence) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (repair, mut files) in groups {
         files.sort_by_key(|damage| !damage.breaks(&gpus));
-        let severity = if files[0].breaks(&gpus) { Severity::Error } else { Severity::Warning };
+        let severity = Severity::error_if(files[0].breaks(&gpus));
         let message = format!("{} is damaged: {}", title(stack), listed(&files));
         let finding = Finding::new(Rule::DamagedFile, severity, message, fix(evidence, stack, repair, &files));
         findings.push(finding.about_files(files.iter().flat_map(|damage| damage.files())));

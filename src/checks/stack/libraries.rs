@@ -75,7 +75,7 @@ pub fn restore_kernels(layout: &LibraryLayout) -> String {
 pub fn finding(evidence: &Evidence, lacking: &[(&Library, bool)], gpu: &Target, whose: &str) -> Option<Finding> {
     let libraries = Vec::from_iter(lacking.iter().map(|(library, _)| *library));
     let holdings = holdings(libraries.first()?)?;
-    let severity = if lacking.iter().any(|(_, is_needed)| *is_needed) { Severity::Error } else { Severity::Warning };
+    let severity = Severity::error_if(lacking.iter().any(|(_, is_needed)| *is_needed));
     let names = listed(libraries.iter().map(|library| &library.name));
     let has = if libraries.len() == 1 { "has" } else { "have" };
     let message = format!("{names} {has} no kernels for {gpu}, which {whose}: {holdings}");

@@ -62,15 +62,10 @@ impl Facts {
             Driver::Live { version } => format!("amdgpu {}", version.as_deref().unwrap_or("of the kernel")),
         };
         let kernel = rustix::system::uname().release().to_string_lossy().into_owned();
+        let shown = evidence.machine.installed().iter().filter(|stack| !stack.policy.hidden);
         Self {
             stack: evidence.stack.map(StackFacts::of),
-            installed: evidence
-                .machine
-                .installed()
-                .iter()
-                .filter(|stack| !stack.policy.hidden)
-                .map(|s| s.id.clone())
-                .collect(),
+            installed: shown.map(|stack| stack.id.clone()).collect(),
             gpus: gpus(evidence, node),
             driver: format!("{driver}, Linux {kernel}"),
             variables: variables(evidence),

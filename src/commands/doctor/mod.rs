@@ -33,7 +33,7 @@ use crate::ui;
 use facts::{BuildFacts, Facts};
 use program::{ProgramFacts, RunFacts};
 use scope::Scope;
-use subject::Subject;
+use subject::{Call, Subject};
 
 /// Of those that a command ran.
 const PROGRAMS_IN_A_TRIAL: usize = 4;
@@ -60,13 +60,13 @@ pub fn run(args: &Doctor, host: &Host) -> Result<Status> {
 
 fn examine(args: &Doctor, host: &Host) -> Result<Status> {
     let settings = Settings::load(host)?;
-    let subject = Subject::new(args, host, &settings)?;
+    let call = Call { args, host, settings: &settings, node: Node::read(Path::new("/")) };
+    let subject = call.subject()?;
     ui::warn_all(&subject.inventory.warnings);
-    let node = Node::read(Path::new("/"));
-    let evidence = gather(&subject, None, &node, args, host, &settings)?;
-    let findings = findings(&subject, &evidence, &node, args, host, &settings);
+    let evidence = gather(&call, &subject, None)?;
+    let findings = findings(&call, &subject, &evidence);
     let report = Report {
-        facts: Facts::gather(&evidence, &node),
+        facts: Facts::gather(&evidence, &call.node),
         binary: args.binary.as_ref().map(|_| ProgramFacts::of(&evidence, &evidence.programs[0])),
         run: RunFacts::of(&evidence),
         builds: evidence.builds.iter().filter_map(|folder| BuildFacts::of(&evidence, folder)).collect(),
@@ -76,32 +76,28 @@ fn examine(args: &Doctor, host: &Host) -> Result<Status> {
     if args.json {
         ui::data(&json::document(&report)?)?;
     } else {
-        ui::report(&text::report(&report, subject.is_imagined()))?;
+        ui::report(&text::report(&report, subject.generated.is_some()))?;
     }
     Ok(if report.findings.iter().any(Finding::is_error) { Status::Failure } else { Status::Success })
 }
 
 /// The diagnosis, with each fix tried on the shell that it would leave.
-fn findings(
-    subject: &Subject,
-    evidence: &Evidence,
-    node: &Node,
-    args: &Doctor,
-    host: &Host,
-    settings: &Settings,
-) -> Vec<Finding> {
-    let faults =
-        |subject: &Subject| Some(checks::faults(&gather(subject, Some(evidence), node, args, host, settings).ok()?));
+fn findings(call: &Call, subject: &Subject, evidence: &Evidence) -> Vec<Finding> {
+    let faults = |subject: &Subject| Some(checks::faults(&gather(call, subject, Some(evidence)).ok()?));
     let mut findings = checks::diagnose(evidence);
     if findings.iter().any(trial::can_be_tried) {
         // A command is not run again, so its programs are compared as their files say that they would load.
-        let before = if args.run { faults(subject) } else { Some(checks::faults(evidence)) };
+        let before = if call.args.run { faults(subject) } else { Some(checks::faults(evidence)) };
         if let Some(before) = before {
-            trial::try_fixes(&mut findings, &before, |fix| faults(&subject.after(fix, host, settings).ok()?));
+            trial::try_fixes(&mut findings, &before, |fix| faults(&call.after(fix, &subject.env).ok()?));
         }
     }
-    if let Some(next) = subject.next(evidence, &findings, args, host, settings)
-        && let Ok(next) = gather(&next, Some(evidence), node, args, host, settings)
+    // A sound shell that uses no stack is told to activate one, so the shell that this would leave is examined too.
+    let is_sound = evidence.is_about_the_shell() && !findings.iter().any(Finding::is_error);
+    if is_sound
+        && subject.default_stack.is_some()
+        && let Ok(next) = call.activated(None, &(&call.args.options).into(), &subject.env)
+        && let Ok(next) = gather(call, &next, Some(evidence))
     {
         findings = checks::and_after_activation(findings, &next);
     }
@@ -110,14 +106,8 @@ fn findings(
 
 /// What the arguments name comes first, since the later parts read only what bears on it.
 /// A log and a run cannot be had twice, so they are taken from the `earlier` evidence, if there is any.
-fn gather<'a>(
-    subject: &'a Subject,
-    earlier: Option<&Evidence>,
-    node: &Node,
-    args: &'a Doctor,
-    host: &'a Host,
-    settings: &'a Settings,
-) -> Result<Evidence<'a>> {
+fn gather<'a>(call: &'a Call, subject: &'a Subject, earlier: Option<&Evidence>) -> Result<Evidence<'a>> {
+    let &Call { args, host, settings, ref node } = call;
     let mut evidence = Evidence::new(&subject.env, subject.stack.as_ref(), &subject.inventory, host, settings);
     evidence.stack_name.clone_from(&subject.stack_name);
     evidence.default_stack.clone_from(&subject.default_stack);
@@ -135,9 +125,7 @@ fn gather<'a>(
     } else if let Some(file) = &args.log {
         evidence.log = Some(Log::read(file, &Messages::load(settings)?)?);
     } else if args.run {
-        let observed = run::observe(&evidence, host, &args.command, &Messages::load(settings)?, ui::relay)?;
-        (evidence.run, evidence.programs, evidence.log) =
-            (Some(observed.run), observed.programs, Some(observed.output));
+        run::observe(&mut evidence, host, &args.command, &Messages::load(settings)?, ui::relay)?;
     }
     if let Some(dir) = &args.build {
         evidence.builds.push(BuildFolder::read(&std::path::absolute(dir).unwrap_or_else(|_| dir.clone()))?);

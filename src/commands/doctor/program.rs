@@ -70,12 +70,7 @@ impl ProgramFacts {
         };
         Self {
             file: program.file.display().to_string(),
-            built_by: program
-                .built_by
-                .compilers
-                .iter()
-                .map(|clang| checks::built_by::describe(evidence, clang))
-                .collect(),
+            built_by: checks::built_by::compilers(evidence, program),
             targets: program.code.targets(),
             node_targets: checks::gpus::present(evidence),
             site_targets: checks::gpus::of_site(evidence),

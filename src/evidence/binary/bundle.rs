@@ -2,6 +2,7 @@
 
 mod labels;
 
+use std::collections::BTreeSet;
 use std::io::{self, BufReader, Read};
 use std::path::Path;
 
@@ -76,10 +77,7 @@ impl GpuCode {
 
     /// Every target that some bundle has code for, sorted.
     pub fn targets(&self) -> Vec<Target> {
-        let mut targets: Vec<_> = self.objects.iter().filter_map(CodeObject::target).collect();
-        targets.sort();
-        targets.dedup();
-        targets
+        Vec::from_iter(BTreeSet::from_iter(self.objects.iter().filter_map(CodeObject::target)))
     }
 
     /// The code of each source file. A GPU needs a match in every one.

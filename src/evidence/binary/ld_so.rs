@@ -1,7 +1,7 @@
 //! What is built into the loader itself, and what it learns from the CPU.
 
-use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use elf::abi;
 
@@ -13,7 +13,6 @@ pub struct LdSo {
     pub default_folders: Vec<PathBuf>,
     /// True from glibc 2.33.
     pub knows_hwcaps: bool,
-    platform: OnceCell<&'static str>,
 }
 
 impl LdSo {
@@ -30,16 +29,7 @@ impl LdSo {
         if default_folders.is_empty() {
             default_folders = ["/lib64", "/usr/lib64", "/lib", "/usr/lib"].map(PathBuf::from).into();
         }
-        Self {
-            default_folders,
-            platform: OnceCell::new(),
-            knows_hwcaps: strings().any(|text| text.contains("glibc-hwcaps")),
-        }
-    }
-
-    /// The value of `$PLATFORM`.
-    pub fn platform(&self) -> &str {
-        self.platform.get_or_init(cpu_platform)
+        Self { default_folders, knows_hwcaps: strings().any(|text| text.contains("glibc-hwcaps")) }
     }
 
     /// The value of `$LIB`: `lib64`, or on Debian `lib/x86_64-linux-gnu`.
@@ -77,11 +67,11 @@ pub fn cpu_levels() -> Vec<String> {
     Vec::new()
 }
 
-/// glibc has a name of its own for Intel's CPUs with AVX2.
-fn cpu_platform() -> &'static str {
+/// The value of `$PLATFORM`. glibc has a name of its own for Intel's CPUs with AVX2.
+pub static PLATFORM: LazyLock<&str> = LazyLock::new(|| {
     let is_intel = || files::read_start(Path::new("/proc/cpuinfo")).is_ok_and(|text| text.contains("GenuineIntel"));
     if cpu_levels().iter().any(|level| level == "x86-64-v3") && is_intel() { "haswell" } else { std::env::consts::ARCH }
-}
+});
 
 #[cfg(test)]
 mod tests {

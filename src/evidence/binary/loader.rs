@@ -133,6 +133,15 @@ impl Library {
 }
 
 impl Resolution {
+    /// The first whose name starts so, found or not.
+    pub fn library(&self, start: &str) -> Option<&Library> {
+        self.libraries.iter().find(|library| library.file_name().starts_with(start))
+    }
+
+    pub fn at(&self, path: &Path) -> Option<&Library> {
+        self.libraries.iter().find(|library| library.path() == Some(path))
+    }
+
     /// The libraries that stop the program. The loader passes over a preload that nothing needs.
     pub fn failures(&self) -> impl Iterator<Item = &Library> {
         self.libraries.iter().filter(|library| library.path().is_none() && !library.needed_by.is_empty())

@@ -43,7 +43,7 @@ impl BuiltBy {
             Some(members) => Vec::from_iter(members.into_iter().map(|member| (Some(member.name), member.contents))),
             None => vec![(None, file)],
         };
-        let (mut built_by, mut has_old, mut has_new) = (Self::default(), false, false);
+        let (mut compilers, mut has_old, mut has_new) = (Vec::<Clang>::new(), false, false);
         for (member, contents) in objects {
             let elf = Reader::of(contents)?;
             let names = elf.small_section(if elf.header.e_phnum == 0 { ".strtab" } else { ".dynstr" });
@@ -53,21 +53,15 @@ impl BuiltBy {
             }
             has_old |= has("hipGetDeviceProperties\0");
             has_new |= has("hipGetDevicePropertiesR0600\0");
-            for text in String::from_utf8_lossy(&elf.small_section(".comment")).split('\0') {
-                built_by.add(Clang::named(text, member.as_deref()));
+            let comments = String::from_utf8_lossy(&elf.small_section(".comment")).into_owned();
+            for clang in comments.split('\0').filter_map(|text| Clang::named(text, member.as_deref())) {
+                let is_new = compilers.iter().all(|seen| (&seen.name, &seen.rocm) != (&clang.name, &clang.rocm));
+                if is_new && compilers.len() < COMPILER_LIMIT {
+                    compilers.push(clang);
+                }
             }
         }
-        Ok(Self { has_both_property_layouts: has_old && has_new, ..built_by })
-    }
-
-    fn add(&mut self, clang: Option<Clang>) {
-        let is_new =
-            |clang: &Clang| self.compilers.iter().all(|seen| (&seen.name, &seen.rocm) != (&clang.name, &clang.rocm));
-        if self.compilers.len() < COMPILER_LIMIT
-            && let Some(clang) = clang.filter(is_new)
-        {
-            self.compilers.push(clang);
-        }
+        Ok(Self { compilers, has_both_property_layouts: has_old && has_new })
     }
 }
 

@@ -11,7 +11,7 @@ use std::rc::Rc;
 
 use super::ReadError;
 use super::elf::{Class, Elf, Reader, open};
-use super::ld_so::LdSo;
+use super::ld_so::{LdSo, PLATFORM};
 
 /// Why a library comes from where it does. An `entry` is as it was written, before `$ORIGIN` is replaced.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -147,7 +147,7 @@ pub fn expand(text: &OsStr, origin: &Path, loader: &LdSo) -> PathBuf {
         } else if let Some(rest) = after_token(piece, b"LIB") {
             [loader.lib().as_bytes(), rest].concat()
         } else if let Some(rest) = after_token(piece, b"PLATFORM") {
-            [loader.platform().as_bytes(), rest].concat()
+            [PLATFORM.as_bytes(), rest].concat()
         } else {
             [b"$", piece].concat()
         };

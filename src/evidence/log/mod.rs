@@ -12,11 +12,10 @@ use std::rc::Rc;
 
 use memchr::{memchr, memchr2, memrchr, memrchr2};
 
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::knowledge::messages::{About, Message, Messages};
 use paths::Paths;
 pub use paths::{Mention, Tone};
-use unpack::Unreadable;
 
 const BLOCK: usize = 256 << 10;
 /// How much of a line is read on either side of a known text.
@@ -46,18 +45,10 @@ pub struct Line {
 impl Log {
     /// `-` is standard input, and a pipe is as good as a file.
     pub fn read(file: &Path, messages: &Messages) -> Result<Self> {
-        let read = || {
-            let stream: Box<dyn Read> =
-                if file == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(file)?) };
-            Ok(Self::scan(unpack::text(stream)?, messages)?)
-        };
-        read().map_err(|cause| match cause {
-            Unreadable::Failed(cause) => {
-                Error::at("read", file, cause).hint("name a whole log file, or `-` for standard input")
-            }
-            Unreadable::Format { name, converter } => Error::at("read", file, format!("it is {name}"))
-                .hint(format!("run `{converter} FILE | rocmenv doctor --log -`")),
-        })
+        let failed = |cause| unpack::unreadable(file, cause);
+        let stream: Box<dyn Read> =
+            if file == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(file).map_err(failed)?) };
+        Self::scan(unpack::text(stream, file)?, messages).map_err(failed)
     }
 
     pub fn scan(text: impl Read, messages: &Messages) -> io::Result<Self> {
@@ -128,10 +119,8 @@ impl Scanner<'_> {
         // A library that lacks one symbol mostly lacks many.
         let limit = if message.about == Some(About::Symbol) { 1 } else { SUBJECT_LIMIT };
         if earlier().count() < limit && earlier().all(|earlier| earlier.subject.as_deref() != subject) {
-            let (text, subject) = (
-                line.trim_matches(|c: char| c.is_whitespace() || c.is_control()).to_owned(),
-                subject.map(str::to_owned),
-            );
+            let text = line.trim_matches(|c: char| c.is_whitespace() || c.is_control()).to_owned();
+            let subject = subject.map(str::to_owned);
             self.lines.push(Line { number: self.number, text, message: message.clone(), subject });
         }
     }

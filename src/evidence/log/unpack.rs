@@ -1,9 +1,12 @@
 //! Logs as people keep them: plain, or packed with gzip or zstd. Other formats are refused by name.
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::path::Path;
 
 use flate2::read::MultiGzDecoder;
 use ruzstd::decoding::{FrameDecoder, StreamingDecoder};
+
+use crate::base::error::{Error, Result};
 
 const GZIP: &[u8] = b"\x1f\x8b";
 const ZSTD: &[u8] = b"\x28\xb5\x2f\xfd";
@@ -20,25 +23,29 @@ const REFUSED: [(&[u8], &str, &str); 8] = [
     (ZSTD, "packed twice", "zstdcat"),
 ];
 
-pub enum Unreadable {
-    Failed(io::Error),
-    Format { name: &'static str, converter: &'static str },
+/// `file` is the stream's name.
+pub fn text<'a>(stream: impl Read + 'a, file: &Path) -> Result<Box<dyn Read + 'a>> {
+    let (start, text) = unpacked(stream).and_then(peek).map_err(|cause| unreadable(file, cause))?;
+    let Some((_, name, converter)) = REFUSED.iter().find(|(mark, ..)| start.starts_with(mark)) else {
+        return Ok(Box::new(text));
+    };
+    let error = Error::at("read", file, format!("it is {name}"));
+    Err(error.hint(format!("run `{converter} FILE | rocmenv doctor --log -`")))
 }
 
-pub fn text<'a>(stream: impl Read + 'a) -> Result<impl Read + 'a, Unreadable> {
+pub fn unreadable(file: &Path, cause: io::Error) -> Error {
+    Error::at("read", file, cause).hint("name a whole log file, or `-` for standard input")
+}
+
+fn unpacked<'a>(stream: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
     let (start, stream) = peek(stream)?;
-    let unpacked: Box<dyn Read> = if start.starts_with(GZIP) {
+    Ok(if start.starts_with(GZIP) {
         Box::new(MultiGzDecoder::new(stream))
     } else if start.starts_with(ZSTD) {
         Box::new(ZstdFrames(Some(StreamingDecoder::new(BufReader::new(stream)).map_err(io::Error::other)?)))
     } else {
         Box::new(stream)
-    };
-    let (start, text) = peek(unpacked)?;
-    match REFUSED.iter().find(|(mark, ..)| start.starts_with(mark)) {
-        Some(&(_, name, converter)) => Err(Unreadable::Format { name, converter }),
-        None => Ok(text),
-    }
+    })
 }
 
 /// The first bytes, and the whole stream.
@@ -65,11 +72,5 @@ impl<R: BufRead> Read for ZstdFrames<R> {
             }
         }
         Ok(0)
-    }
-}
-
-impl From<io::Error> for Unreadable {
-    fn from(cause: io::Error) -> Self {
-        Self::Failed(cause)
     }
 }

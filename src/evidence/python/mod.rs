@@ -112,17 +112,14 @@ impl Package {
             broken_extensions.extend(modules.map(|file| importer.import(&file, site)).filter(|it| !it.would_load()));
         }
         let pack = library.as_deref().and_then(Pack::of);
-        let linked = loads.libraries.iter().find(|library| library.file_name().starts_with("libamdhip64"));
+        let targets = library.as_deref().and_then(first_targets).or_else(|| Some(pack.clone()?.targets));
+        let linked = loads.library("libamdhip64");
         let bundled = || framework.bundles.iter().flat_map(|pattern| matching(site, pattern)).next();
         Some(Self {
             runtime: linked.and_then(|library| library.path()).map(Path::to_owned).or_else(bundled),
             bundled: importer.bundled(&loads, standalone),
             refused: importer.loader.refused_for_their_stack(&loads),
-            targets: library
-                .as_deref()
-                .and_then(first_targets)
-                .or_else(|| Some(pack.clone()?.targets))
-                .unwrap_or_default(),
+            targets: targets.unwrap_or_default(),
             pack,
             broken_extensions,
             framework,
@@ -135,6 +132,10 @@ impl Package {
 
     pub fn site(&self) -> &Path {
         &self.distributions[0].site
+    }
+
+    pub fn folder(&self) -> PathBuf {
+        self.site().join(&self.framework.name)
     }
 
     /// Such as `torch 2.9.1+rocm6.4`.

@@ -17,6 +17,10 @@ pub enum Platform {
 }
 
 impl Platform {
+    pub fn release(&self) -> Option<&Version> {
+        if let Self::Rocm(release) = self { release.as_ref() } else { None }
+    }
+
     pub(super) fn of(framework: &Framework, distribution: &Distribution, needed: &[String]) -> Self {
         let version_py = files::read_start(&distribution.site.join(&framework.name).join("version.py"));
         Self::told_by(framework, distribution, &version_py.unwrap_or_default(), needed)

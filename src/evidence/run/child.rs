@@ -2,7 +2,7 @@
 
 use std::io::{self, PipeReader, Read};
 use std::os::fd::{AsRawFd, OwnedFd};
-use std::process::{Command, ExitStatus};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use rustix::fs::{Mode, OFlags};
@@ -14,7 +14,7 @@ const PAUSE: Duration = Duration::from_millis(2);
 const LINGER: Duration = Duration::from_secs(1);
 
 pub struct Child {
-    process: child::Child,
+    pub process: child::Child,
     output: PipeReader,
     relay: fn(&[u8]),
     ended: Option<Instant>,
@@ -27,10 +27,6 @@ impl Child {
         rustix::fs::fcntl_setfl(&output, OFlags::NONBLOCK)?;
         let process = child::Child::start(command.stdout(writer.try_clone()?).stderr(writer), Role::Command)?;
         Ok(Self { process, output, relay, ended: None })
-    }
-
-    pub fn wait(&mut self) -> io::Result<ExitStatus> {
-        self.process.wait()
     }
 }
 

@@ -39,22 +39,14 @@ pub struct Run {
     pub used_wheels: bool,
 }
 
-/// What one run adds to the evidence.
-pub struct Observed {
-    pub run: Run,
-    /// Those that have to do with ROCm, each once.
-    pub programs: Vec<Program>,
-    pub output: Log,
-}
-
-/// `relay` is given the command's output as it comes.
+/// Adds the run, its output, and each of its programs that has to do with ROCm. `relay` is given the output as it comes.
 pub fn observe(
-    evidence: &Evidence,
+    evidence: &mut Evidence,
     host: &Host,
     command: &[OsString],
     messages: &Messages,
     relay: fn(&[u8]),
-) -> Result<Observed> {
+) -> Result<()> {
     let (program, arguments) = command.split_first().ok_or_else(|| Error::usage("there is no command to run"))?;
     let traces = trace_folder(evidence, host, Path::new(program))?;
     let mut process = Command::new(program);
@@ -63,11 +55,12 @@ pub fn observe(
 
     let failed = |cause| Error::at("run", Path::new(program), cause).hint("name a program on PATH, or give its path");
     let mut child = Child::start(process, relay).map_err(failed)?;
-    let output = Log::scan(&mut child, messages).map_err(failed)?;
-    let status = child.wait().map_err(failed)?;
+    evidence.log = Some(Log::scan(&mut child, messages).map_err(failed)?);
+    let status = child.process.wait().map_err(failed)?;
     let mut run = Run { command: command.to_vec(), status, processes: 0, used_wheels: false };
-    let programs = programs_in(evidence, traces.path(), &mut run);
-    Ok(Observed { run, programs, output })
+    evidence.programs = programs_in(evidence, traces.path(), &mut run);
+    evidence.run = Some(run);
+    Ok(())
 }
 
 impl Run {

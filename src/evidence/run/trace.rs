@@ -58,7 +58,7 @@ impl<'a> Reader<'a> {
     /// Once a program runs, only its libraries can need more.
     fn is_of_next_program(&self, line: &str) -> bool {
         let Some(asker) = event(line).and_then(|(_, what)| what.strip_prefix("needed by ")) else { return false };
-        self.has_started && self.position_of(&self.path(without_namespace(asker))).is_none()
+        self.has_started && self.process.loads.at(&self.path(without_namespace(asker))).is_none()
     }
 
     fn read(&mut self, line: &str) {
@@ -96,7 +96,9 @@ impl<'a> Reader<'a> {
             // The evidence of a failure stays, although the loader unloads what it had loaded on the way.
             let path = self.path(name);
             let is_too_old = self.process.loads.missing_versions.iter().any(|missing| missing.library == path);
-            if !is_too_old && let Some(position) = self.position_of(&path) {
+            if !is_too_old
+                && let Some(position) = self.process.loads.libraries.iter().position(|it| it.path() == Some(&path))
+            {
                 self.process.loads.libraries.remove(position);
             }
         }
@@ -136,10 +138,6 @@ impl<'a> Reader<'a> {
             }
         }
         self.process
-    }
-
-    fn position_of(&self, path: &Path) -> Option<usize> {
-        self.process.loads.libraries.iter().position(|library| library.path() == Some(path))
     }
 
     /// A bare name is that of a program on PATH.

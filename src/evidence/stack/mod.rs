@@ -11,7 +11,6 @@ use std::path::Path;
 use super::Evidence;
 use super::gpu::tables::{LibraryLayout, Tables};
 use crate::base::env::Env;
-use crate::stack::Component;
 use damage::Damage;
 use libraries::Library;
 
@@ -51,11 +50,6 @@ impl StackEvidence {
             }
         }
         found
-    }
-
-    /// Whether a `damaged-stack` finding accounts for this component's absence or failure.
-    pub fn is_damaged(&self, component: Component) -> bool {
-        self.damage.iter().any(|damage| damage.component == component && damage.breaks(&[]))
     }
 
     fn lacks_some_gpu(&self, evidence: &Evidence) -> bool {

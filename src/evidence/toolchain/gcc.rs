@@ -9,6 +9,8 @@ use crate::base::{files, flags};
 use crate::stack::{Component, Origin, SYSTEM, Stack};
 
 const CONFIG_LIMIT: u64 = 64 << 10;
+/// The first outranks the second.
+const PINS: [&str; 2] = ["--gcc-install-dir=", "--gcc-toolchain="];
 
 pub struct HostGcc {
     pub choice: Choice,
@@ -30,12 +32,6 @@ pub enum Choice {
     NoneFound,
 }
 
-/// A `--gcc` flag.
-pub enum Pin {
-    InstallDir(PathBuf),
-    Toolchain(PathBuf),
-}
-
 impl HostGcc {
     pub fn gather(stack: &Stack, env: &Env) -> Option<Self> {
         let clang = stack.place(Component::Clang)?;
@@ -49,12 +45,11 @@ impl HostGcc {
         let unaided =
             search_prefixes(&clang.prefix, stack.clang_major()).find_map(|prefix| Installation::under(&prefix).pop());
         let at_run_time = unaided.map_or(Choice::NoneFound, Choice::of);
-        let choice = match Pin::among(&flags) {
-            Some(Pin::InstallDir(dir)) => Installation::at(dir.clone()).map_or(Choice::NoneAt(dir), Choice::of),
-            Some(Pin::Toolchain(prefix)) => {
-                Installation::under(&prefix).pop().map_or(Choice::NoneAt(prefix), Choice::of)
-            }
-            None => at_run_time.clone(),
+        let last = |option| flags.iter().rev().find_map(|flag| flag.strip_prefix(option)).map(PathBuf::from);
+        let choice = match PINS.map(last) {
+            [Some(dir), _] => Installation::at(dir.clone()).map_or(Choice::NoneAt(dir), Choice::of),
+            [_, Some(prefix)] => Installation::under(&prefix).pop().map_or(Choice::NoneAt(prefix), Choice::of),
+            _ => at_run_time.clone(),
         };
         let newest_complete = Installation::under(Path::new(SYSTEM)).into_iter().rfind(Installation::has_cxx_headers);
         let on_path = Gcc::find(Path::new("g++"), stack, env).ok().and_then(|gcc| Installation::at(gcc.install_dir));
@@ -69,15 +64,9 @@ impl Choice {
     }
 }
 
-impl Pin {
-    pub fn in_env(env: &Env) -> Option<Self> {
-        Self::among(&flags_in(env))
-    }
-
-    fn among(flags: &[String]) -> Option<Self> {
-        let last = |option: &str| flags.iter().rev().find_map(|flag| flag.strip_prefix(option)).map(PathBuf::from);
-        last("--gcc-install-dir=").map(Self::InstallDir).or_else(|| last("--gcc-toolchain=").map(Self::Toolchain))
-    }
+/// Whether a variable gives clang a `--gcc` flag.
+pub fn is_pinned(env: &Env) -> bool {
+    flags_in(env).iter().any(|flag| PINS.iter().any(|option| flag.starts_with(option)))
 }
 
 fn flags_in(env: &Env) -> Vec<String> {

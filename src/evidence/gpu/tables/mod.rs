@@ -74,16 +74,12 @@ pub enum Needed {
 }
 
 impl DriverRange {
-    pub fn is_too_new_for(&self, rocm: &Version) -> bool {
-        self.oldest.as_ref().is_some_and(|oldest| !rocm.is_at_least(oldest))
-    }
-
     pub fn is_too_old_for(&self, rocm: &Version) -> bool {
         self.newest.as_ref().is_some_and(|newest| rocm > newest && !newest.covers(rocm))
     }
 
     pub fn supports(&self, rocm: &Version) -> bool {
-        !self.is_too_new_for(rocm) && !self.is_too_old_for(rocm)
+        self.oldest.as_ref().is_none_or(|oldest| rocm.is_at_least(oldest)) && !self.is_too_old_for(rocm)
     }
 }
 
@@ -98,14 +94,11 @@ impl Tables {
                 }
             }
         }
-        tables.add_built_in();
-        Ok(tables)
+        Ok(tables.and_built_in())
     }
 
     pub fn built_in() -> Self {
-        let mut tables = Self::default();
-        tables.add_built_in();
-        tables
+        Self::default().and_built_in()
     }
 
     /// The row for a version of the amdgpu module, if any table has one.
@@ -114,10 +107,11 @@ impl Tables {
         self.drivers.iter().find(|row| row.module.covers(&module))
     }
 
-    fn add_built_in(&mut self) {
+    fn and_built_in(mut self) -> Self {
         for (name, text) in BUILT_IN {
             self.add_weaker(toml::from_str(text).expect("a test reads the table"), name);
         }
+        self
     }
 
     fn add_weaker(&mut self, file: File, name: &str) {

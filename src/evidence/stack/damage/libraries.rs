@@ -7,7 +7,7 @@ use super::{Fault, Role, Survey, is_there};
 use crate::base::files;
 use crate::evidence::binary::elf::Elf;
 use crate::evidence::binary::folders_beside;
-use crate::stack::{Component, HSA_SONAME, Origin, system};
+use crate::stack::{Component, HSA_SONAME, Layout, Origin, system};
 
 pub fn survey(survey: &mut Survey) {
     // Those that HIP loads come first, so that their files are laid to their own names.
@@ -80,7 +80,8 @@ fn remains(survey: &mut Survey, role: &Role) {
 fn expected(survey: &Survey, component: Component, unnumbered: &str) -> Option<PathBuf> {
     let stack = survey.stack;
     let (needer, name) = match component {
-        _ if !survey.is_in_one_place() => return None,
+        // The library may be under a prefix that is not known.
+        _ if stack.layout == Layout::Split => return None,
         Component::HipRuntime => (stack.place(Component::HipHeaders).and(stack.place(Component::Hsa))?, unnumbered),
         Component::Hsa => (stack.place(Component::HipRuntime)?, HSA_SONAME),
         _ => (stack.place(Component::HipRuntime)?, unnumbered),

@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::files;
 use crate::stack::target::Target;
-use crate::stack::{Component, Layout, Stack};
+use crate::stack::{Component, Stack};
 use file::Format;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -218,11 +218,6 @@ impl Survey<'_> {
             }
         }
         dirs
-    }
-
-    /// Whether all its parts are under one prefix, so that one which is not there is nowhere.
-    fn is_in_one_place(&self) -> bool {
-        self.stack.layout != Layout::Split
     }
 }
 

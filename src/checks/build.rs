@@ -27,7 +27,7 @@ pub fn check(evidence: &Evidence) -> Vec<Finding> {
         if found.iter().all(Option::is_none) {
             findings.extend(unfinished::check(evidence, folder, !stacks_in(evidence, folder).is_empty()));
         }
-        // A folder that happens to lie here may not be what the question is about.
+        // Without --build, the folder may be unrelated to the user's trouble, so it only warns.
         let at_most = Severity::error_if(folder.was_named);
         findings.extend(found.into_iter().flatten().map(|it| Finding { severity: it.severity.max(at_most), ..it }));
     }
@@ -54,7 +54,8 @@ pub fn stacks_in<'e>(evidence: &'e Evidence, folder: &'e BuildFolder) -> Vec<(Ho
     homes(evidence, named)
 }
 
-/// A distribution's clang tells of its ROCm only as the compiler of HIP, for which its hipcc stands in here.
+/// A clang in /usr is no sign of ROCm unless it is CMAKE_HIP_COMPILER. Then the path of the system's hipcc is used
+/// instead, which `Home` recognises.
 fn stand_in<'e>(evidence: &'e Evidence, name: &str, path: &'e Path) -> &'e Path {
     let shared = evidence.owner(path).filter(|stack| name == "CMAKE_HIP_COMPILER" && stack.layout == Layout::System);
     shared.and_then(|stack| stack.place(Component::Hipcc)).map_or(path, |hipcc| &hipcc.path)

@@ -3,7 +3,7 @@
 use super::{Component, Evidence, Fix, Stack, Target, Version, gpus};
 use crate::activation::Options;
 
-/// A stack that has no bitcode builds nothing, and may still run programs.
+/// True for a stack with no bitcode: it is only for running programs, so its targets do not matter.
 fn can_build_all(evidence: &Evidence, stack: &Stack, targets: &[Target]) -> bool {
     let known = evidence.machine.buildable_targets(stack);
     let is_known = |target: &Target| target.is_spirv() || known.iter().any(|own| own.as_str() == target.processor());
@@ -49,7 +49,7 @@ pub fn without_target(evidence: &Evidence, unbuildable: &Target) -> Option<Fix> 
     Some(evidence.activate_with(stack, &Options { arch: present, ..evidence.options() }, &[]))
 }
 
-/// Activates `stack` with the present options, but for the node's GPUs if its usual targets would not do.
+/// Activates `stack` with the present options. Adds `--arch` if its usual targets would leave out a GPU of the node.
 pub fn switch_to(evidence: &Evidence, stack: &Stack) -> Fix {
     let (options, present) = (evidence.options(), gpus::present(evidence));
     let planned = if options.arch.is_empty() { evidence.settings.arch_for(stack) } else { &options.arch };

@@ -44,7 +44,7 @@ pub fn ranked(findings: impl IntoIterator<Item = Finding>) -> Vec<Finding> {
     causes
 }
 
-/// Adds those of `more` that are graver than what is known of their kind or cause.
+/// Adds each finding of `more`, unless `known` has one of the same kind or cause that is at least as severe.
 pub fn merged(mut known: Vec<Finding>, mut more: Vec<Finding>) -> Vec<Finding> {
     let are_alike = |a: &Finding, b: &Finding| a.kind == b.kind || have_one_cause(a, b);
     more.retain(|new| !known.iter().any(|old| are_alike(old, new) && old.severity <= new.severity));

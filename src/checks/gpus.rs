@@ -44,7 +44,7 @@ pub fn visibility<'n>(evidence: &Evidence, node: &'n Node) -> Option<Visibility<
     Some(Masks { rocr: rocr.as_deref(), hip: hip.as_deref(), cuda: cuda.as_deref() }.apply(&gpus, version))
 }
 
-/// They run gfx900's code. The other GPUs that are named gfx90* each add instructions of their own.
+/// The APUs that can run gfx900's code. The other gfx90* GPUs have instructions of their own.
 const VEGA_APUS: [&str; 3] = ["gfx902", "gfx909", "gfx90c"];
 
 /// What an override makes of one GPU.
@@ -56,7 +56,7 @@ pub struct Disguise<'e> {
 }
 
 impl<'e> Disguise<'e> {
-    /// An override that names no target has a finding of its own.
+    /// `None` if no override renames `gpu`. An invalid override is reported by `targets::check`.
     pub fn of(evidence: &Evidence, gpu: &'e Gpu) -> Option<Self> {
         let (variable, value) = masks::override_for(gpu, evidence.env)?;
         let claimed = masks::override_target(&variable, &value).ok()?;
@@ -64,7 +64,8 @@ impl<'e> Disguise<'e> {
         Some(Self { variable, value, real, claimed })
     }
 
-    /// Each generation encodes its instructions anew, and so does each family of Instinct.
+    /// Whether the GPU cannot run the claimed target's code. Encodings differ between generations, and between
+    /// the families of gfx9.
     pub fn is_hopeless(&self) -> bool {
         let generation = masks::generation(self.real);
         generation != masks::generation(&self.claimed) || (generation == Some(9) && !self.is_within_family())
@@ -78,7 +79,7 @@ impl<'e> Disguise<'e> {
         format!("{}={} passes this node's {} off as {}", self.variable, self.value, self.real, self.claimed)
     }
 
-    /// The other GPUs that the override serves keep it, each under its own variable.
+    /// Unsets the override, and sets a numbered one for each other GPU that needs it.
     pub fn removal(&self, evidence: &Evidence) -> Fix {
         let is_served = |gpu: &&Gpu| {
             Disguise::of(evidence, gpu)
@@ -95,7 +96,7 @@ pub fn disguises<'e>(evidence: &'e Evidence) -> Vec<Disguise<'e>> {
     in_use(evidence).into_iter().filter_map(|gpu| Disguise::of(evidence, gpu)).collect()
 }
 
-/// The end of a piece of advice, if an override lets `gpu` run code that is `built` for others.
+/// Words to append to a fix, if HSA_OVERRIDE_GFX_VERSION would let `gpu` run code for one of the `built` targets.
 /// Radeons whose names differ only in the last digit share their instructions, and the nearest below is the safest.
 pub fn by_override(evidence: &Evidence, built: &[Target], gpu: &Target) -> Option<String> {
     let is_radeon = masks::generation(gpu)? >= 10;

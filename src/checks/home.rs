@@ -10,7 +10,7 @@ use crate::stack::Contents;
 /// What lies directly in a stack's root.
 const FOLDERS: [&str; 9] = ["bin", "lib", "lib64", "libexec", "include", "llvm", "share", "amdgcn", "hip"];
 
-/// Two already show a mix, and each is compared with all the others.
+/// Bounds the quadratic comparison in `homes`. Two are enough to show a mix.
 const HOME_LIMIT: usize = 16;
 
 #[derive(Clone, Copy)]

@@ -108,7 +108,7 @@ pub fn load_failures(evidence: &Evidence, resolutions: &[Resolution], cure: &dyn
     findings
 }
 
-/// One of a stack's libraries needs another under a soname that the stack no longer has, or does not have yet.
+/// A finding if `needer` is a stack's own library, and that stack has `wanted` only under another soname.
 fn upgraded_past(evidence: &Evidence, needer: &Path, wanted: &Library) -> Option<Finding> {
     let (stack, name) = (symbols::own_stack_of(evidence, needer)?, wanted.file_name());
     if !is_rocm_library(name) || wanted.place().is_some() || evidence.library_in(stack, name).is_some() {
@@ -154,7 +154,8 @@ pub fn whereabouts(evidence: &Evidence, name: &str) -> String {
         + &others.map(|(stack, names)| format!("; ROCm {} has {names}", stack.id)).unwrap_or_default()
 }
 
-/// Makes `name` available without leaving `stack`. At the end of the path, a folder displaces nothing of it.
+/// Makes `name` loadable while `stack` stays active. A folder is appended to LD_LIBRARY_PATH, so that the stack's
+/// own libraries still come first.
 pub fn supply(evidence: &Evidence, stack: &Stack, name: &str) -> Fix {
     let providers = evidence.providers(name);
     let own_prefix = providers.iter().find(|(provider, _)| provider.layout.is_dedicated());

@@ -88,7 +88,7 @@ fn through_variables(evidence: &Evidence, stack: &Stack) -> Vec<Intrusion> {
         let Some(path) = evidence.env.path(variable.name).filter(|path| path.is_absolute()) else { continue };
         let (value, path) = (path, &evidence.machine.behind(path));
         let is_wanted = variable.component.is_none_or(|component| stack.place(component).is_some());
-        // A lesser variable may well name the system's or a conda environment's own tools.
+        // A variable that builds do not depend on may rightly name a tool in /usr or in a conda environment.
         let is_in_another =
             evidence.machine.is_foreign(path) || variable.severity == Severity::Error && evidence.owner(path).is_some();
         if is_wanted && is_in_another && !evidence.is_own(path) && variables::fault(evidence, &variable).is_none() {
@@ -136,7 +136,7 @@ fn through_the_loader(evidence: &Evidence, stack: &Stack) -> Vec<Intrusion> {
         let (severity, how) = match &entry {
             Some((list, entry)) => (Severity::Error, format!("`{}` in {list} supplies {soname}", entry.display())),
             None if !evidence.machine.exists(&own.dir.join(soname)) => return None,
-            // A program may carry a search path that prevents this.
+            // Only a warning, since a program's RUNPATH may lead to the stack's copy.
             None => (Severity::Warning, format!("{soname} would load from {} by {source}", path.display())),
         };
         Some(Intrusion { entry, ..Intrusion::new(path, how, severity) })

@@ -22,7 +22,7 @@ pub fn check(evidence: &Evidence) -> Vec<Finding> {
 
 fn none_in_use(evidence: &Evidence) -> Option<Finding> {
     let mut runtimes = evidence.python.iter().flat_map(|python| &python.packages).flat_map(|package| &package.runtime);
-    // Such a framework needs no stack, and is better off without one.
+    // A framework that bundles ROCm needs no stack, and activating one could displace its libraries.
     if runtimes.any(|runtime| is_in_wheel(runtime)) {
         return None;
     }
@@ -35,7 +35,8 @@ fn none_in_use(evidence: &Evidence) -> Option<Finding> {
     Some(Finding::warning(Rule::NoStack, message, choice::activation(evidence)?))
 }
 
-/// A machine with no sign of ROCm's being wanted has no fault. An image may hold a program that brings its own.
+/// With no stack, no hipcc and no GPU there is no finding. A GPU does not count in a container, whose program may
+/// bundle its own ROCm.
 fn none_installed(evidence: &Evidence) -> Option<Finding> {
     let has_gpu = evidence.node.as_ref().is_some_and(|node| !node.hardware.gpus.is_empty() && node.container.is_none());
     // Settings that leave out the usual roots hide their stacks on purpose.

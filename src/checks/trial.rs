@@ -14,7 +14,7 @@ pub struct Faults {
     pub of_programs: Vec<Finding>,
 }
 
-/// What changes files cannot be tried. A shell with no stack has no fault that could be seen to go.
+/// A fix that runs a command cannot be tried. Nor is that for `no-stack`: `and_after_activation` reports what it leaves.
 pub fn can_be_tried(finding: &Finding) -> bool {
     let steps = finding.fix.steps();
     !steps.is_empty() && !steps.iter().any(|step| matches!(step, Step::Run(_))) && finding.rule != Rule::NoStack

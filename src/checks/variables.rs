@@ -86,7 +86,7 @@ pub fn fault<'a>(evidence: &Evidence<'a>, variable: &Steering) -> Option<Fault<'
     Some(Fault::Lacks(path, lacks))
 }
 
-/// From 5.5 on, what is left in `ROOT/hip` no longer serves hipcc and clang.
+/// From ROCm 5.5 on, HIP is in the root, and hipcc and clang fail with `ROOT/hip` as HIP_PATH.
 fn has_flat_layout(evidence: &Evidence, root: &Path) -> bool {
     evidence.machine.release_at(root).is_some_and(|release| release.is_at_least(&Version::release(&[5, 5])))
 }

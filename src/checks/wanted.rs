@@ -7,7 +7,7 @@ use super::{Component, Evidence, Fix, Layout, Stack, choice, libraries, stacks, 
 use crate::knowledge::messages::About;
 use crate::stack::system;
 
-/// Where it is, and a fix. There is none if the shell already leads to it, since the tool is then at fault.
+/// Says which stacks have `name`, and gives a fix. There is no fix if the shell already leads to the file.
 pub fn look_up(evidence: &Evidence, about: About, name: &str) -> (String, Option<Fix>) {
     let file_name = if about == About::Link { format!("lib{name}.so") } else { name.to_owned() };
     let holder = |stack| Some((stack, file_in(evidence, stack, about, &file_name)?));

@@ -36,7 +36,7 @@ pub fn explain(evidence: &Evidence, log: &Log, in_shell: &[Finding]) -> (Vec<Fin
     (findings, is_explained)
 }
 
-/// What the line's symbol or path leads to, or else that it was not written under this shell's conditions.
+/// Traces the symbol or the path that the line names. Failing that, asks whether the process ran somewhere else.
 fn by_its_own_words(evidence: &Evidence, log: &Log, line: &Line) -> Option<Finding> {
     if line.message.about == Some(About::Symbol) {
         return symbols::behind(evidence, line);

@@ -30,7 +30,7 @@ pub fn suspects(in_shell: &[Finding]) -> Vec<Finding> {
     in_shell.iter().filter(|it| may_explain(it)).map(|it| it.clone().after(lead).into_warning()).collect()
 }
 
-/// Sound shells have warnings about their default targets and about other vendors' OpenCL.
+/// Warnings about default targets and other vendors' OpenCL are common in working shells, and so explain nothing.
 fn may_explain(finding: &Finding) -> bool {
     finding.is_error() || !matches!(finding.kind, Kind::GpuTarget | Kind::Opencl)
 }

@@ -26,7 +26,7 @@ pub fn trace(evidence: &Evidence, Mention { path, line, tone }: &Mention) -> Opt
     if *tone != Tone::Absence || !evidence.machine.is_gone(path) {
         return None;
     }
-    // A start that exists is at fault only if the rest of the path is found in another place.
+    // A variable that names an existing folder is blamed only if another value would make the whole path exist.
     let is_at_fault =
         |source: &Source| evidence.machine.is_gone(source.start) || twin(evidence, source.start, path).is_some();
     let longest = |source: &Source| (source.start.as_os_str().len(), source.folder.is_some());
@@ -80,7 +80,8 @@ fn root_in<'p>(evidence: &Evidence, path: &'p Path) -> Option<&'p Path> {
     installed.or_else(|| versioned_root(path)).or_else(|| path.ancestors().find(|folder| folder.ends_with("rocm")))
 }
 
-/// What `start` has to be for `path` to exist: the same place in the shell's stack, its library of that name, or its root.
+/// A replacement for the prefix `start` with which `path` would exist. It is sought in the shell's stack: at the same
+/// relative place, then as a library of that name or as the stack's root.
 fn twin(evidence: &Evidence, start: &Path, path: &Path) -> Option<PathBuf> {
     let stack = evidence.stack.or(evidence.default_stack.as_ref())?;
     let root = &stack.root;

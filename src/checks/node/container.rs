@@ -66,7 +66,7 @@ fn variables(evidence: &Evidence, from_host: &FromHost) -> Option<Finding> {
     Some(Finding::new(Rule::HostVariables, severity, message, fix))
 }
 
-/// They were built for the host's system, and may need a newer one than the image's.
+/// The host's libraries may need a newer glibc or libstdc++ than the image has.
 fn unfit_libraries(evidence: &Evidence) -> Option<Finding> {
     let loads = evidence.programs.iter().map(|program| &program.loads).chain(&evidence.toolchain.libraries.core);
     let mut missing = loads.flat_map(|loads| &loads.missing_versions);
@@ -77,7 +77,7 @@ fn unfit_libraries(evidence: &Evidence) -> Option<Finding> {
     Some(Finding::error(Rule::HostLibraries, message, WITHOUT_ROCM).about_files([HOST_LIBRARIES]))
 }
 
-/// They outrank the image's own, unless its folder comes before theirs on the path.
+/// The host's libraries load in place of the image's, unless the image's folder is earlier on LD_LIBRARY_PATH.
 fn displacing_libraries(evidence: &Evidence, from_host: &FromHost) -> Option<Finding> {
     let search_path = Vec::from_iter(evidence.env.paths("LD_LIBRARY_PATH"));
     let earlier = &search_path[..search_path.iter().position(|entry| *entry == Path::new(HOST_LIBRARIES))?];

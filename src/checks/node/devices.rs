@@ -56,7 +56,7 @@ fn unmask(evidence: &Evidence, variable: &str) -> Fix {
     evidence.set(equal.map(|name| (name, None)))
 }
 
-/// From ROCm 7, rocprofiler-sdk, which PyTorch loads, compares the two, and some of its builds abort.
+/// From ROCm 7, rocprofiler-sdk, which PyTorch loads, may abort if GPU_DEVICE_ORDINAL and HIP's mask differ.
 fn conflicting(evidence: &Evidence) -> Option<Finding> {
     evidence.stack.filter(|stack| stack.version.is_at_least(&Version::release(&[7])))?;
     let hip = evidence.value(masks::HIP)?;
@@ -66,7 +66,7 @@ fn conflicting(evidence: &Evidence) -> Option<Finding> {
     Some(Finding::warning(Rule::FewerGpus, message, evidence.set([(masks::ORDINAL, None)])))
 }
 
-/// Two masks that lose GPUs on any node can be told on one with no GPU.
+/// A HIP mask that counts past the length of ROCR_VISIBLE_DEVICES is wrong on every node, so this needs no GPU.
 fn compounded(evidence: &Evidence) -> Option<Finding> {
     let first = evidence.value(masks::ROCR).filter(|list| !list.is_empty())?;
     let (variable, list) =

@@ -29,7 +29,7 @@ pub fn held_back(node: &NodeEvidence, gpu: &PciGpu) -> Option<Finding> {
     Some(Finding::error(Rule::DriverHeldBack, message, format!("ask an administrator to {cure}")))
 }
 
-/// Only AMD's own build of the driver has the older way of sharing memory, and only it has a version.
+/// Legacy IPC exists only in AMD's own build of amdgpu. The kernel's build is recognised by its lack of a version.
 fn legacy_ipc(evidence: &Evidence) -> Option<Finding> {
     evidence.env.get(LEGACY_IPC).filter(|value| *value == "1")?;
     let is_the_kernels = evidence.node.as_ref()?.hardware.driver == Driver::Live { version: None };
@@ -72,7 +72,7 @@ fn out_of_range(evidence: &Evidence, node: &NodeEvidence) -> Option<Finding> {
     Some(Finding::warning(Rule::DriverRange, message, fix))
 }
 
-/// The one whose runtime talks to the driver.
+/// The stack whose HSA runtime the programs load. With no programs, the shell's.
 pub fn running_stack<'e>(evidence: &'e Evidence) -> Option<&'e Stack> {
     if evidence.programs.is_empty() {
         return evidence.stack;

@@ -24,7 +24,7 @@ pub fn check(evidence: &Evidence) -> Vec<Finding> {
     // A log alone may be from another node, so this one is asked only about what the log complains of.
     let (Some(node), [_, ..]) = (&evidence.node, &evidence.programs[..]) else { return Vec::new() };
     let mut findings = of_setting(evidence, node);
-    // A program that was only read, and so left no output, may be meant for a job with other devices and limits.
+    // With --binary alone, the program may be meant for a job with other devices and limits than this shell's.
     if evidence.log.is_some() {
         findings.extend(of_resources(evidence, node));
     }
@@ -55,7 +55,7 @@ fn of_setting(evidence: &Evidence, node: &NodeEvidence) -> Vec<Finding> {
     findings
 }
 
-/// What this process is given.
+/// The devices, masks and limits of this process.
 fn of_resources(evidence: &Evidence, node: &NodeEvidence) -> Vec<Finding> {
     devices::check(evidence, node).into_iter().chain(limits::check(evidence, node)).collect()
 }

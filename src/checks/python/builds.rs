@@ -101,7 +101,7 @@ fn in_question(evidence: &Evidence) -> (Vec<Target>, &'static str) {
     }
 }
 
-/// Of its own code only the first source file is read, so this is no more than a warning.
+/// Only a warning, since only the first bundle of a package's GPU code is read, and others may have more targets.
 fn other_gpus(evidence: &Evidence, package: &Package) -> Option<Finding> {
     let essential = package.bundled.iter().filter(|library| library.needed == Needed::Always);
     let mut parts = Vec::from_iter(essential.filter_map(|library| {

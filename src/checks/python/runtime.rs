@@ -84,7 +84,8 @@ pub fn on_another_release(evidence: &Evidence, package: &Package) -> Option<Find
     Some(Finding::warning(Rule::OtherRelease, message, fix))
 }
 
-/// A package whose libraries could not be read still says which ROCm it opens. Sonames change with the major number.
+/// For a package whose libraries could not be read: its name gives the major release of ROCm, and so the soname of
+/// the HIP that it will open.
 fn for_another_release(evidence: &Evidence, package: &Package) -> Option<Finding> {
     let release = package.platform.release()?;
     let (major, stack) = (release.numbers()[0], evidence.stack?);

@@ -10,7 +10,7 @@ use crate::evidence::stack::libraries::Library;
 const INSTALL_PACK: &str = "install its device package for your GPU, such as the wheel rocm-sdk-device-TARGET or amd-torch-device-TARGET; if the file was copied, copy its .kpack folder too";
 
 pub fn check(evidence: &Evidence) -> Vec<Finding> {
-    // A log names its own library and GPU.
+    // With --log alone, `node::explain` judges the library and the GPU that the log names.
     if evidence.programs.is_empty() && evidence.log.is_some() {
         return Vec::new();
     }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fix::Fix;
 use crate::base::error::Error;
+use crate::knowledge::names::stem;
 use crate::knowledge::{Kind, Rule, Severity};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,6 +32,8 @@ pub enum Subject {
     Stack(String),
     /// A library, header, package, program or target, as it was asked for.
     Name(String),
+    /// Every version of a library, by its stem.
+    Library(String),
     /// Of the log.
     Line(u64),
 }
@@ -114,10 +117,15 @@ impl Finding {
         self.subjects.iter().filter_map(|subject| if let Subject::Path(path) = subject { Some(&**path) } else { None })
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.subjects.iter().filter_map(|subject| if let Subject::Name(name) = subject { Some(&**name) } else { None })
+    }
+
     /// A library's file may have more numbers than the name that it is asked for by.
     pub fn is_about_library(&self, name: &str) -> bool {
         self.subjects.iter().any(|subject| match subject {
             Subject::Name(own) => own.rsplit('/').next() == Some(name),
+            Subject::Library(own) => own == stem(name),
             Subject::Path(path) => path.file_name().is_some_and(|own| own.to_string_lossy().starts_with(name)),
             _ => false,
         })

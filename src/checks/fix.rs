@@ -131,8 +131,12 @@ impl Evidence<'_> {
         self.set(names.iter().map(|name| (*name, value(name))))
     }
 
+    /// An entry that a process had, and that this shell lacks, was added by the command itself.
     pub(super) fn remove(&self, entries: &[Entry]) -> Fix {
-        self.set(without(self.env, entries))
+        match entries.iter().find(|entry| without(self.env, &[**entry]).is_empty()) {
+            Some((list, entry)) => in_the_command(&format!("puts {} on {list}", entry.display())),
+            None => self.set(without(self.env, entries)),
+        }
     }
 
     pub(super) fn activate(&self, stack: &Stack) -> Fix {
@@ -175,4 +179,20 @@ pub fn entry_behind(library: &Library) -> Option<Entry<'_>> {
         (_, Source::LibraryPath { entry }) => Some(("LD_LIBRARY_PATH", entry)),
         _ => None,
     }
+}
+
+/// The fix for a library that an RPATH chose, which no change to the shell can replace.
+pub fn past_rpath(library: &Library) -> Option<Fix> {
+    let (_, Source::Rpath { of, entry }) = library.place()? else { return None };
+    let (file, entry) = (of.display(), entry.display());
+    Some(
+        format!(
+            "an RPATH outranks every variable: link {file} again without `{entry}`, or take that out with patchelf"
+        )
+        .into(),
+    )
+}
+
+pub fn in_the_command(deed: &str) -> Fix {
+    format!("the command itself {deed}, as a launcher script may: correct that there, and not in this shell").into()
 }

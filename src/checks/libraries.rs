@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::fix::entry_behind;
+use super::fix::{entry_behind, past_rpath};
 use super::{Component, Evidence, Finding, Fix, Layout, Rule, Stack, Subject, choice, listed, stacks, symbols, title};
 use crate::base::env::{self, Env};
 use crate::evidence::binary::loader::{Library, MissingVersion, Outcome, Resolution, Source};
@@ -47,10 +47,11 @@ pub fn load_failures(evidence: &Evidence, resolutions: &[Resolution], cure: &dyn
     let is_systems = evidence.stack.is_some_and(|stack| stack.layout == Layout::System);
     let remove_or_cure = |library: &Library| match entry_behind(library) {
         Some(entry) if is_systems || !evidence.is_own(Path::new(entry.1)) => evidence.remove(&[entry]),
+        _ if has_other_copy(evidence, library) => past_rpath(library).unwrap_or_else(|| cure(&library.name)),
         _ => cure(&library.name),
     };
 
-    let mut findings = Vec::from_iter(resolutions.iter().flat_map(|loads| symbols::missing(evidence, loads)));
+    let mut findings = symbols::missing(evidence, resolutions);
     let mut uninstalled = Vec::new();
     for (name, (library, needers)) in failed {
         let files = Vec::from_iter(needers.iter().map(|path| path.as_path()).chain(library.place().map(|at| at.0)));
@@ -106,6 +107,11 @@ pub fn load_failures(evidence: &Evidence, resolutions: &[Resolution], cure: &dyn
         findings.push(finding.about_files(missing.iter().map(|it| &*it.needed_by).chain([path])));
     }
     findings
+}
+
+fn has_other_copy(evidence: &Evidence, library: &Library) -> bool {
+    let chosen = library.place().and_then(|(path, _)| evidence.machine.real_path(path));
+    evidence.providers(library.file_name()).iter().any(|(_, file)| evidence.machine.real_path(file) != chosen)
 }
 
 /// A finding if `needer` is a stack's own library, and that stack has `wanted` only under another soname.
@@ -199,16 +205,19 @@ pub fn obtain(evidence: &Evidence, name: &str) -> Fix {
     }
 }
 
-/// The first stack that has this library under other names, and those.
+/// The other sonames of this library in the shell's stack. A shell with no stack may mean any installed one.
 fn other_versions<'e>(evidence: &'e Evidence, name: &str) -> Option<(&'e Stack, String)> {
-    evidence.own_then_others().find_map(|stack| Some((stack, versions_in(evidence, stack, name)?)))
+    let mut stacks = evidence.own_then_others().filter(|stack| evidence.stack.is_none() || evidence.uses(stack));
+    stacks.find_map(|stack| Some((stack, versions_in(evidence, stack, name)?)))
 }
 
+/// A link that a removed library left behind is no version of it.
 fn versions_in(evidence: &Evidence, stack: &Stack, name: &str) -> Option<String> {
-    let files = evidence.machine.names(&stack.place(Component::HipRuntime)?.dir);
+    let dir = &stack.place(Component::HipRuntime)?.dir;
+    let files = evidence.machine.names(dir);
     let names = files.iter().filter_map(|file| file.to_str());
-    let sonames = listed(names.filter(|other| stem(other) == stem(name) && other.matches('.').count() == 2));
-    (!sonames.is_empty()).then_some(sonames)
+    let sonames = names.filter(|other| stem(other) == stem(name) && other.matches('.').count() == 2);
+    Some(listed(sonames.filter(|other| evidence.machine.exists(&dir.join(other))))).filter(|list| !list.is_empty())
 }
 
 pub fn install(name: &str) -> Fix {

@@ -111,7 +111,11 @@ pub fn faults(evidence: &Evidence) -> trial::Faults {
         of_programs.extend(python::check(evidence));
     }
     let of_shell = [each_of_shell(evidence), python::doubts(evidence)].concat();
-    trial::Faults { of_shell: combine::without_effects(&of_shell), of_programs }
+    trial::Faults {
+        stack: evidence.stack.map(|stack| stack.id.clone()),
+        of_shell: combine::without_effects(&of_shell),
+        of_programs,
+    }
 }
 
 fn each_of_shell(evidence: &Evidence) -> Vec<Finding> {
@@ -129,7 +133,7 @@ fn of_the_subject(evidence: &Evidence) -> Vec<Finding> {
     if !evidence.programs.is_empty() {
         findings.extend(of_programs(evidence));
     }
-    if evidence.run.as_ref().is_some_and(|run| run.used_wheels || run.python().is_some()) {
+    if evidence.run.as_ref().is_some_and(|run| !run.packages.is_empty() || run.python().is_some()) {
         findings = merged(findings, [python::check(evidence), wheels::check(evidence)].concat());
     }
     let findings = ranked(findings);

@@ -24,13 +24,18 @@ pub fn executable_stack(refused: &[PathBuf]) -> Option<Finding> {
 }
 
 /// Programs try many names, so one counts only if no other of that library was found, and if it is HIP itself or a
-/// stack has it.
+/// stack has it. If the command did without it, it counts only if the loader's search path could have supplied it.
 fn not_found(evidence: &Evidence, program: &Program) -> Vec<Finding> {
     let is_loaded = |name: &str| program.loads.libraries.iter().any(|other| stem(other.file_name()) == stem(name));
     let is_installed = |library: &&Library| !evidence.providers(library.file_name()).is_empty();
     let mut wanted = Vec::from_iter(program.not_opened.iter().filter(|library| {
         let name = library.file_name();
-        is_rocm_library(name) && !is_loaded(name) && (stem(name) == "libamdhip64" || is_installed(library))
+        let counts = if evidence.has_sound_run() {
+            library.name == name && is_installed(library)
+        } else {
+            stem(name) == "libamdhip64" || is_installed(library)
+        };
+        is_rocm_library(name) && !is_loaded(name) && counts
     }));
     wanted.sort_by_key(|library| (stem(library.file_name()), !is_installed(library)));
     wanted.dedup_by_key(|library| stem(library.file_name()));

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::fix::entry_behind;
+use super::fix::{entry_behind, in_the_command};
 use super::home::{Home, Standing};
 use super::{Evidence, Finding, Fix, Kind, Rule, Severity, Stack, libraries, listed, stacks, title, wheels};
 use crate::evidence::binary::loader::{Library, Resolution, Source};
@@ -26,6 +26,9 @@ pub fn check(evidence: &Evidence, program: &Program) -> Vec<Finding> {
     }
     let failures = libraries::load_failures(evidence, &[loads], &|name| supply(evidence, program, name));
     findings.extend(failures.into_iter().map(|it| if has_done_without { it.into_warning() } else { it }));
+    for finding in findings.iter_mut().filter(|finding| program.was_redirected && finding.fix.is_command()) {
+        finding.fix = in_the_command("changes LD_LIBRARY_PATH or LD_PRELOAD");
+    }
     findings
 }
 

@@ -1,35 +1,41 @@
 //! A symbol of ROCm's that is not defined: which file needs it, which library was chosen, and which one has it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::fix::entry_behind;
+use super::fix::{entry_behind, past_rpath};
 use super::home::Home;
-use super::{Evidence, Finding, Kind, Layout, Rule, Stack, Subject, choice, stacks, title};
-use crate::evidence::binary::loader::{Library, Resolution};
+use super::{Evidence, Finding, Fix, Kind, Layout, Rule, Stack, Subject, choice, stacks, title};
+use crate::evidence::binary::loader::{Library, MissingSymbol, Resolution};
 use crate::evidence::log::Line;
 use crate::knowledge::names::{is_rocm_library, library_of, stem};
 
-/// One finding for each library that lacks some.
-pub fn missing(evidence: &Evidence, loads: &Resolution) -> Vec<Finding> {
-    let mut by_library: BTreeMap<(&Path, &Path), Vec<&str>> = BTreeMap::new();
-    for missing in &loads.missing_symbols {
-        by_library.entry((&missing.library, &missing.needed_by)).or_default().push(&missing.symbol);
+/// One finding for each file and each library that lacks some for it, by whatever links the file is reached.
+pub fn missing(evidence: &Evidence, processes: &[Resolution]) -> Vec<Finding> {
+    let mut lacks = BTreeMap::new();
+    for loads in processes {
+        for MissingSymbol { library, symbol, needed_by } in &loads.missing_symbols {
+            let first = (needed_by, loads.at(library), BTreeSet::new());
+            lacks.entry((library, evidence.machine.real_path(needed_by))).or_insert(first).2.insert(symbol.as_str());
+        }
     }
-    let finding =
-        |((path, needer), symbols): ((&Path, &Path), Vec<&str>)| lacking(evidence, needer, loads.at(path)?, &symbols);
-    by_library.into_iter().filter_map(finding).collect()
+    let findings = lacks.into_values();
+    findings
+        .filter_map(|(needer, library, symbols)| lacking(evidence, needer, library?, &Vec::from_iter(symbols)))
+        .collect()
 }
 
 /// What is behind the loader's or the linker's complaint about a symbol.
 pub fn behind(evidence: &Evidence, line: &Line) -> Option<Finding> {
     let symbol = line.subject.as_deref()?;
     let expected = library_of(symbol)?;
-    let named = line.text.split_once(": undefined symbol").and_then(|(before, _)| before.rsplit(' ').next());
-    let Some(needer) = named.filter(|name| name.contains('/')).map(|name| evidence.working_dir.join(name)) else {
+    let Some(needer) = line.needer(evidence.working_dir) else {
         return at_link_time(evidence, symbol, &format!("{expected}.so"));
     };
-    let loads = evidence.machine.loads(&needer);
+    // A launcher may have given the process other libraries than this shell would.
+    let ran =
+        evidence.programs.iter().find(|it| it.was_redirected && (it.file == needer || it.loads.at(&needer).is_some()));
+    let loads = ran.map_or_else(|| evidence.machine.loads(&needer), |program| program.loads.clone());
     let library = loads.libraries.iter().find(|library| stem(library.file_name()) == expected)?;
     let is_defined = evidence.machine.defines(library.path()?, symbol)?;
     if is_defined { None } else { lacking(evidence, &needer, library, &[symbol]) }
@@ -45,18 +51,30 @@ fn lacking(evidence: &Evidence, needer: &Path, library: &Library, symbols: &[&st
         None => {
             // The needer's own stack is the one that it was built with.
             let holder = holders.iter().map(|it| it.0).min_by_key(|stack| !evidence.machine.lies_in(stack, needer));
-            let fix = match (holder, entry_behind(library)) {
-                (Some(_), Some(entry)) if !evidence.is_own(Path::new(entry.1)) => evidence.remove(&[entry]),
-                (Some(stack), _) => evidence.activate_with(stack, &evidence.running_options(), &[]),
-                (None, _) => "it was built for another release of ROCm: install or make a build for this one, or \
-                              install the release that it was built for"
-                    .into(),
-            };
-            Finding::error(Rule::MissingSymbol, cause, fix)
+            Finding::error(Rule::MissingSymbol, cause, replace(evidence, library, holder))
         }
     };
     let names = symbols.iter().map(|symbol| Subject::Name((*symbol).to_owned()));
     Some(finding.with(chosen).about(names).about_files([needer, path]))
+}
+
+/// The way from a `library` that lacks a symbol to the copy in `holder`, or to the system's.
+fn replace(evidence: &Evidence, library: &Library, holder: Option<&Stack>) -> Fix {
+    let name = library.file_name();
+    if holder.is_none() && is_rocm_library(name) {
+        return "it was built for another release of ROCm: install or make a build for this one, or install the \
+                release that it was built for"
+            .into();
+    }
+    let entry = entry_behind(library).filter(|(_, entry)| !evidence.is_own(Path::new(entry)));
+    match (past_rpath(library), entry, holder) {
+        (Some(fix), ..) => fix,
+        (_, Some(entry), _) => evidence.remove(&[entry]),
+        (.., Some(stack)) if is_rocm_library(name) || evidence.uses(stack) => {
+            evidence.activate_with(stack, &evidence.running_options(), &[])
+        }
+        _ => format!("update the package that has {name}, which is older than this ROCm needs").into(),
+    }
 }
 
 /// clang gives the linker the system's folders before the stack's, so a distribution's library of that name wins.

@@ -10,6 +10,8 @@ const ROUNDS: usize = 3;
 
 /// All that is wrong with one shell, before any of it is merged.
 pub struct Faults {
+    /// The id of the stack that it uses.
+    pub stack: Option<String>,
     pub of_shell: Vec<Finding>,
     pub of_programs: Vec<Finding>,
 }
@@ -23,21 +25,42 @@ pub fn can_be_tried(finding: &Finding) -> bool {
 /// Keeps, completes or withdraws each fix. `examine` gives the faults that a fix would leave.
 pub fn try_fixes(findings: &mut [Finding], before: &Faults, examine: impl Fn(&Fix) -> Option<Faults>) {
     for finding in findings.iter_mut().filter(|finding| can_be_tried(finding)).take(TRIAL_LIMIT) {
-        // A stack that is chosen to run a program need not be able to build.
-        let is_of_programs = before.of_programs.iter().any(|fault| fault.rule == finding.rule);
-        let left_by = |fix: &Fix| match examine(fix)? {
-            after if is_of_programs => left(finding.rule, &before.of_programs, &after.of_programs).cloned(),
-            after => left(finding.rule, &before.of_shell, &after.of_shell).cloned(),
+        let is_it = |fault: &&Finding| {
+            fault.rule == finding.rule || (finding.rule == Rule::KnownMessage && fault.kind == finding.kind)
         };
-        finding.fix = completed(finding.fix.clone(), left_by);
+        let of_a_program = before.of_programs.iter().find(is_it);
+        let is_seen = of_a_program.is_some() || before.of_shell.iter().any(|fault| fault.rule == finding.rule);
+        let left_by = |fix: &Fix| {
+            let after = examine(fix)?;
+            let obstacle = match of_a_program {
+                // A stack that is chosen to run a program need not be able to build.
+                Some(fault) => left(fault.rule, &before.of_programs, &after.of_programs),
+                None if finding.is_error() => left(finding.rule, &before.of_shell, &after.of_shell),
+                None => left(finding.rule, &before.of_shell, &after.of_shell).or_else(|| leading_back(before, &after)),
+            };
+            obstacle.cloned()
+        };
+        finding.fix = completed(finding.fix.clone(), is_seen, left_by);
     }
 }
 
-fn completed(first: Fix, left_by: impl Fn(&Fix) -> Option<Finding>) -> Fix {
+/// A new warning whose fix is to return to the stack that was left. The two would send the user back and forth.
+fn leading_back<'f>(before: &Faults, after: &'f Faults) -> Option<&'f Finding> {
+    let left_stack = before.stack.as_ref().filter(|id| after.stack.as_ref() != Some(id))?;
+    after.of_shell.iter().find(|fault| stack_of(&fault.fix) == Some(left_stack))
+}
+
+fn stack_of(fix: &Fix) -> Option<&String> {
+    if let Step::Activate(stack, _) = fix.activation()? { Some(stack) } else { None }
+}
+
+/// `is_seen` is false for a fault that only a log shows. No trial can tell whether a third stack would mend that.
+fn completed(first: Fix, is_seen: bool, left_by: impl Fn(&Fix) -> Option<Finding>) -> Fix {
     let Some(obstacle) = left_by(&first) else { return first };
     let (mut fix, mut left) = (first.clone(), obstacle.clone());
     for _ in 0..ROUNDS {
-        if !can_be_tried(&left) || left.fix.steps().iter().all(|step| fix.steps().contains(step)) {
+        let is_unproven = !is_seen && stack_of(&fix).zip(stack_of(&left.fix)).is_some_and(|(ours, its)| ours != its);
+        if is_unproven || !can_be_tried(&left) || left.fix.steps().iter().all(|step| fix.steps().contains(step)) {
             break;
         }
         // One activation undoes another.
@@ -48,6 +71,10 @@ fn completed(first: Fix, left_by: impl Fn(&Fix) -> Option<Finding>) -> Fix {
         }
     }
     let rest = match &obstacle.fix {
+        other if *other == first => {
+            return format!("`{first}` would not mend this, and no other change to the shell was found that does")
+                .into();
+        }
         Fix::Steps { .. } => "No change to the shell was found that mends both".to_owned(),
         other => format!("Mend that as well: {other}"),
     };

@@ -112,5 +112,6 @@ fn finding(evidence: &Evidence, fault: &Fault, variables: &[Steering]) -> Findin
     });
     let fix = if is_left_by_activation { evidence.steps(vec![Step::Deactivate]) } else { evidence.correct(&names) };
     let severity = variables.iter().map(|variable| variable.severity).min().unwrap_or(Warning);
-    Finding::new(Rule::StaleVariable, severity, message, fix)
+    let lacking = if let Fault::Lacks(path, _) = fault { Some(path) } else { None };
+    Finding::new(Rule::StaleVariable, severity, message, fix).about_files(lacking)
 }

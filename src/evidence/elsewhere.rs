@@ -89,10 +89,12 @@ fn may_open(user: &str, unit_groups: &[&str], (owner, group): (u32, u32)) -> Opt
     Some(id == 0 || id == owner || *account.get(3)? == group || is_member || is_given)
 }
 
-/// `ollama` in `Jan 05 10:00:00 desk ollama[900]: ...`.
+/// `ollama` in `Jan 05 10:00:00 desk ollama[900]: ...`. With no time and host before it, it may be `make[2]:`.
 fn journal_name(line: &str) -> Option<&str> {
-    let (name, id) = line.split_once("]: ")?.0.rsplit(' ').next()?.split_once('[')?;
-    (id.parse::<u32>().is_ok() && !name.contains('/')).then_some(name)
+    let mut words = line.split_once("]: ")?.0.rsplit(' ');
+    let ((name, id), time) = (words.next()?.split_once('[')?, words.nth(1)?);
+    let is_time = time.starts_with(|c: char| c.is_ascii_digit()) && time.contains([':', '.']);
+    (is_time && id.parse::<u32>().is_ok() && !name.contains('/') && !name.ends_with("make")).then_some(name)
 }
 
 fn settings(text: &str) -> impl Iterator<Item = (&str, &str)> {

@@ -28,7 +28,7 @@ use crate::base::env::Env;
 use crate::base::error::Result;
 use crate::base::host::Host;
 use crate::discover::Inventory;
-use crate::knowledge::names::is_in_wheel;
+use crate::knowledge::names::{is_emulator, is_in_wheel};
 use crate::settings::Settings;
 use crate::shell::Shell;
 use crate::shell::detect::calling_shell;
@@ -138,6 +138,15 @@ impl<'a> Evidence<'a> {
 
     pub fn has_failed_run(&self) -> bool {
         self.run.as_ref().is_some_and(|run| !run.status.success())
+    }
+
+    pub fn has_sound_run(&self) -> bool {
+        self.run.is_some() && !self.has_failed_run()
+    }
+
+    /// Whether programs get the emulated GPU, so that the node's own have no bearing on them.
+    pub fn is_emulated(&self) -> bool {
+        self.run.as_ref().is_some_and(|run| run.was_emulated) || self.env.paths("LD_PRELOAD").any(is_emulator)
     }
 
     /// Whether `path` leads to a file or folder of the environment's stack.

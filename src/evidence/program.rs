@@ -32,6 +32,8 @@ pub struct Program {
     pub built_by: BuiltBy,
     /// Whether `loads` is what the loader did, and not what it would do.
     pub was_run: bool,
+    /// Whether it ran with other libraries of ROCm's than it would get from the environment.
+    pub was_redirected: bool,
     /// What it loads in the environment as that stands.
     pub loads: Resolution,
     /// What it would load after the activation of each stack, by id. Empty unless it links to ROCm.
@@ -75,8 +77,15 @@ impl Program {
         let plugins = others.filter_map(Library::path).filter(|file| is_small(file) && links_to_rocm(file));
         let plugins = Vec::from_iter(plugins.take(PLUGIN_LIMIT).map(with_its_code));
 
-        let loads_with = if links_to_rocm(&file) { under_each_stack(evidence, &file) } else { BTreeMap::new() };
-        [vec![Self { loads, loads_with, not_opened, ..with_its_code(&file) }], plugins].concat()
+        let mut program = Self { loads, not_opened, ..with_its_code(&file) };
+        if links_to_rocm(&file) {
+            program.loads_with = under_each_stack(evidence, &file);
+            let expected = Loader::under(evidence.env, evidence.working_dir).resolve(&file).unwrap_or_default();
+            let real = |library: &Library| library.path()?.canonicalize().ok();
+            let differs = |it: &Library| program.loads.library(it.file_name()).is_some_and(|got| real(got) != real(it));
+            program.was_redirected = rocm_libraries(&expected).any(differs);
+        }
+        [vec![program], plugins].concat()
     }
 
     fn with(code: GpuCode, file: &Path) -> Self {

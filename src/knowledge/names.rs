@@ -1,5 +1,6 @@
 //! The one list of ROCm's names, for its libraries, programs, header folders and CMake packages.
 
+use std::ffi::OsStr;
 use std::path::Path;
 
 /// How they start, in lower case. What merely comes with a stack, such as libdrm and libhsakmt, is not here.
@@ -19,9 +20,16 @@ pub fn is_rocm_library(file_name: &str) -> bool {
     file_name.strip_prefix("lib").is_some_and(is_rocms)
 }
 
-/// The stem of the ROCm library that a symbol belongs to: `librocblas` for `rocblas_sgemm`.
+/// ROCm's libraries, and the two through which its runtime reaches the driver.
+pub fn has_known_symbols(file_name: &str) -> bool {
+    is_rocm_library(file_name) || ["libhsakmt", "libdrm_amdgpu"].contains(&stem(file_name))
+}
+
+/// The stem of the one of those that has a symbol: `librocblas` for `rocblas_sgemm`.
 pub fn library_of(symbol: &str) -> Option<String> {
-    const EXCEPTIONS: [(&str, &str); 9] = [
+    const EXCEPTIONS: [(&str, &str); 11] = [
+        ("hsaKmt", "libhsakmt"),
+        ("amdgpu_", "libdrm_amdgpu"),
         ("hsa_", "libhsa-runtime64"),
         ("amd_comgr_", "libamd_comgr"),
         ("amdsmi_", "libamd_smi"),
@@ -57,7 +65,20 @@ pub fn stem(file_name: &str) -> &str {
 
 /// Whether `path` lies in a folder of Python packages.
 pub fn is_in_wheel(path: &Path) -> bool {
-    path.iter().any(|folder| folder == "site-packages" || folder == "dist-packages")
+    path.iter().any(is_site)
+}
+
+/// `cupy` for `/venv/lib/python3.12/site-packages/cupy/_core/core.so`.
+pub fn package_of(path: &Path) -> Option<String> {
+    Some(path.iter().skip_while(|folder| !is_site(folder)).nth(1)?.to_string_lossy().into_owned())
+}
+
+fn is_site(folder: &OsStr) -> bool {
+    folder == "site-packages" || folder == "dist-packages"
+}
+
+pub fn is_emulator(library: &Path) -> bool {
+    library.ends_with("librocmenv-gpu.so")
 }
 
 #[cfg(test)]

@@ -25,6 +25,9 @@ pub fn explain(evidence: &Evidence, log: &Log, in_shell: &[Finding]) -> (Vec<Fin
         } else if let Some(cause) = by_its_own_words(evidence, log, line) {
             is_explained |= cause.rule != Rule::RanElsewhere;
             Finding { severity, ..cause }
+        } else if line.message.about == Some(About::Library) && evidence.has_sound_run() {
+            // The command did without the library.
+            from_the_table(evidence, line, Severity::Warning)
         } else {
             from_the_table(evidence, line, severity)
         };
@@ -39,10 +42,17 @@ pub fn explain(evidence: &Evidence, log: &Log, in_shell: &[Finding]) -> (Vec<Fin
 /// Traces the symbol or the path that the line names. Failing that, asks whether the process ran somewhere else.
 fn by_its_own_words(evidence: &Evidence, log: &Log, line: &Line) -> Option<Finding> {
     if line.message.about == Some(About::Symbol) {
-        return symbols::behind(evidence, line);
+        return symbols::behind(evidence, line).or_else(|| missing_version(evidence, line));
     }
     let mut mentions = log.paths.iter().filter(|mention| mention.line == line.number);
     mentions.find_map(|mention| sources::trace(evidence, mention)).or_else(|| elsewhere::behind(evidence, line))
+}
+
+fn missing_version(evidence: &Evidence, line: &Line) -> Option<Finding> {
+    let mut loads = evidence.machine.loads(&line.needer(evidence.working_dir)?);
+    loads.missing_versions.retain(|missing| line.text.contains(&missing.version));
+    loads.libraries.retain(|library| library.path().is_some());
+    libraries::of_processes(evidence, &[loads]).into_iter().next()
 }
 
 fn concerns_rocm(evidence: &Evidence, line: &Line) -> bool {

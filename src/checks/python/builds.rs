@@ -8,7 +8,7 @@ use crate::evidence::python::{Distribution, Package, Platform, Python};
 
 pub fn check(evidence: &Evidence, python: &Python) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for package in &python.packages {
+    for package in python.in_question(evidence) {
         if package.framework.with.is_none() {
             findings.extend(not_for_rocm(evidence, python, package));
         }
@@ -93,7 +93,7 @@ fn lacks_a_package(python: &Python, package: &Package) -> Option<Finding> {
         .then(|| Finding::warning(Rule::Amdsmi, message, format!("install the {needed} of the same ROCm")))
 }
 
-fn in_question(evidence: &Evidence) -> (Vec<Target>, &'static str) {
+fn gpus_to_serve(evidence: &Evidence) -> (Vec<Target>, &'static str) {
     if evidence.arch.is_empty() {
         (gpus::present(evidence), "this node has")
     } else {
@@ -108,7 +108,7 @@ fn other_gpus(evidence: &Evidence, package: &Package) -> Option<Finding> {
         Some((format!("the {} that {} bundles", library.name, package.title()), &library.kernels.as_ref()?.targets))
     }));
     parts.push((package.title(), &package.targets));
-    let (gpus, whose) = in_question(evidence);
+    let (gpus, whose) = gpus_to_serve(evidence);
     parts.into_iter().filter(|(_, built)| !built.is_empty()).find_map(|(part, built)| {
         let unserved = Vec::from_iter(gpus.iter().filter(|gpu| !built.iter().any(|code| code.runs_on(gpu))));
         let otherwise = gpus::by_override(evidence, built, unserved.first()?).unwrap_or_default();
@@ -128,7 +128,7 @@ fn wheels_for_other_gpus(evidence: &Evidence, python: &Python) -> Option<Finding
         let mut families = wheel.name.split('_').filter(|word| word.starts_with("gfx"));
         families.any(|family| gpu.processor().starts_with(family.trim_end_matches('x')))
     };
-    let (gpus, whose) = in_question(evidence);
+    let (gpus, whose) = gpus_to_serve(evidence);
     if wheels.is_empty() || gpus.iter().any(|gpu| wheels.iter().any(|wheel| serves(wheel, gpu))) {
         return None;
     }

@@ -16,6 +16,6 @@ pub fn check(evidence: &Evidence) -> Vec<Finding> {
 pub fn doubts(evidence: &Evidence) -> Vec<Finding> {
     let Some(python) = &evidence.python else { return Vec::new() };
     let on_another_runtime =
-        || python.packages.iter().find_map(|package| runtime::on_another_release(evidence, package));
+        || python.in_question(evidence).into_iter().find_map(|package| runtime::on_another_release(evidence, package));
     Vec::from_iter(runtime::other_than_the_stack(evidence, python).or_else(on_another_runtime))
 }

@@ -10,7 +10,7 @@ use crate::knowledge::names::{is_in_wheel, is_rocm_library, stem};
 
 pub fn check(evidence: &Evidence, python: &Python) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for package in &python.packages {
+    for package in python.in_question(evidence) {
         findings.extend(would_not_load(evidence, package, slice::from_ref(&package.loads), "and would not import"));
         findings.extend(would_not_load(
             evidence,
@@ -55,7 +55,7 @@ fn would_not_load(evidence: &Evidence, package: &Package, loads: &[Resolution], 
 /// The package for ROCm that lacks the library `name`, once the loader has complained of it.
 pub fn needing(evidence: &Evidence, name: &str) -> Option<Finding> {
     let lacks_it = |package: &&Package| package.loads.failures().any(|library| library.file_name() == name);
-    let package = evidence.python.as_ref()?.packages.iter().find(lacks_it)?;
+    let package = evidence.python.as_ref()?.in_question(evidence).into_iter().find(lacks_it)?;
     let here = libraries::whereabouts(evidence, name);
     let message = format!("{} is built for {}, and needs {name}; {here}", package.title(), package.platform);
     let fix = match evidence.providers(name).first() {

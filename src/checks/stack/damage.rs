@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::checks::{Evidence, Finding, Fix, Origin, Rule, Severity, Stack, gpus, listed, title};
+use crate::checks::{Evidence, Finding, Fix, Origin, Rule, Severity, Stack, Subject, gpus, listed, title};
 use crate::evidence::stack::damage::{Damage, Fault};
+use crate::knowledge::names::{is_rocm_library, stem};
 
 /// Files that one step mends share a finding.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,9 +33,15 @@ pub fn check(evidence: &Evidence) -> Vec<Finding> {
         let severity = Severity::error_if(files[0].breaks(&gpus));
         let message = format!("{} is damaged: {}", title(stack), listed(&files));
         let finding = Finding::new(Rule::DamagedFile, severity, message, fix(evidence, stack, repair, &files));
-        findings.push(finding.about_files(files.iter().flat_map(|damage| damage.files())));
+        let removed = files.iter().filter_map(|damage| removed_library(damage));
+        findings.push(finding.about_files(files.iter().flat_map(|damage| damage.files())).about(removed));
     }
     findings
+}
+
+fn removed_library(damage: &Damage) -> Option<Subject> {
+    let name = damage.path.file_name()?.to_str().filter(|name| is_rocm_library(name))?;
+    matches!(damage.fault, Fault::Missing | Fault::Dangling { .. }).then(|| Subject::Library(stem(name).to_owned()))
 }
 
 fn repair_of(damage: &Damage) -> Repair {

@@ -123,7 +123,16 @@ fn a_compiler_of_another_stack_gives_way_to_this_ones() {
         Kind::StaleVariable,
         &["does not exist"],
     );
-    none(&active().set("CXX", "/opt/rocm-6.2.4/bin/hipcc").set("CC", "/usr/bin/gcc").evidence());
+    none(&active().set("CXX", "/opt/rocm-6.2.4/bin/hipcc").set("CC", "/usr/bin/gcc").file("/usr/bin/gcc").evidence());
+}
+
+#[test]
+fn a_compiler_that_is_gone_is_noticed_wherever_it_was() {
+    let fix = |cc| only(&active().set("CC", cc).evidence(), Kind::StaleVariable, &["CC is", "does not exist"]).fix;
+    assert_eq!(fix("/opt/rocm/bin/hipcc"), "export CC='/opt/rocm-6.2.4/bin/hipcc'");
+    assert_eq!(fix("/opt/rocm-6.2.4/bin/amdclang"), "unset -v CC");
+    assert_eq!(fix("ccache /spack/llvm-amdgpu-6.1.2-abcdefg/bin/clang"), "unset -v CC");
+    none(&active().set("CC", "gcc -I /gone").evidence());
 }
 
 #[test]

@@ -123,6 +123,7 @@ fn gpus(evidence: &Evidence, node: &Node) -> String {
     let listed = counts.iter().map(|(name, count)| format!("{count} x {name}"));
     let listed = Vec::from_iter(listed.chain(node.on_bus.iter().map(ToString::to_string))).join(", ");
     match node.availability() {
+        _ if evidence.is_emulated() => "an emulated one; the node's own are not examined".to_owned(),
         Availability::NoGpu => "none".to_owned(),
         Availability::Wsl => "whichever Windows lends through /dev/dxg".to_owned(),
         Availability::Withheld => format!("{}, none given to this job", node.gpus.len() + node.withheld),

@@ -6,6 +6,7 @@ mod scope;
 mod subject;
 mod text;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde::Serialize;
@@ -35,7 +36,7 @@ use program::{ProgramFacts, RunFacts};
 use scope::Scope;
 use subject::{Call, Subject};
 
-/// Of those that a command ran.
+/// Of those that a command ran, or that a log names.
 const PROGRAMS_IN_A_TRIAL: usize = 4;
 
 #[derive(Serialize)]
@@ -86,8 +87,8 @@ fn findings(call: &Call, subject: &Subject, evidence: &Evidence) -> Vec<Finding>
     let faults = |subject: &Subject| Some(checks::faults(&gather(call, subject, Some(evidence)).ok()?));
     let mut findings = checks::diagnose(evidence);
     if findings.iter().any(trial::can_be_tried) {
-        // A command is not run again, so its programs are compared as their files say that they would load.
-        let before = if call.args.run { faults(subject) } else { Some(checks::faults(evidence)) };
+        // The programs of a run or a log are compared as their files say that they would load.
+        let before = if evidence.log.is_some() { faults(subject) } else { Some(checks::faults(evidence)) };
         if let Some(before) = before {
             trial::try_fixes(&mut findings, &before, |fix| faults(&call.after(fix, &subject.env).ok()?));
         }
@@ -119,8 +120,10 @@ fn gather<'a>(call: &'a Call, subject: &'a Subject, earlier: Option<&Evidence>) 
     if let Some(earlier) = earlier {
         (evidence.log, evidence.run) = (earlier.log.clone(), earlier.run.clone());
         let ran = earlier.programs.iter().filter(|program| program.was_run && !program.loads_with.is_empty());
-        let programs =
-            Vec::from_iter(ran.take(PROGRAMS_IN_A_TRIAL).filter_map(|it| Program::read(&evidence, &it.file).ok()));
+        let lines = earlier.log.iter().flat_map(|log| &log.lines);
+        let named = lines.filter_map(|line| line.needer(earlier.working_dir));
+        let files = BTreeSet::from_iter(ran.map(|it| it.file.clone()).chain(named).take(PROGRAMS_IN_A_TRIAL));
+        let programs = Vec::from_iter(files.iter().filter_map(|file| Program::read(&evidence, file).ok()));
         evidence.programs.extend(programs);
     } else if let Some(file) = &args.log {
         evidence.log = Some(Log::read(file, &Messages::load(settings)?)?);
@@ -138,7 +141,7 @@ fn gather<'a>(call: &'a Call, subject: &'a Subject, earlier: Option<&Evidence>) 
     evidence.elsewhere = evidence.log.as_ref().map(|log| Elsewhere::gather(log, node)).unwrap_or_default();
     evidence.toolchain = Toolchain::gather(&evidence);
     evidence.python = Python::gather(&evidence);
-    evidence.node = Some(NodeEvidence::gather(&evidence, node.clone()));
+    evidence.node = (!evidence.is_emulated()).then(|| NodeEvidence::gather(&evidence, node.clone()));
     evidence.stack_files = StackEvidence::gather(&evidence);
     Ok(evidence)
 }

@@ -79,7 +79,7 @@ fn examined(evidence: &Evidence) -> Vec<String> {
     }
     if evidence.is_about_the_shell() {
         parts.extend(evidence.python.iter().map(|python| format!("the Python in {}", python.prefix.display())));
-        parts.push("this node".to_owned());
+        parts.extend(evidence.node.iter().map(|_| "this node".to_owned()));
     }
     parts
 }

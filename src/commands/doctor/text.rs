@@ -18,10 +18,18 @@ pub fn report(report: &Report, is_as_activated: bool) -> String {
     sections.extend(programs.flat_map(|program| [code(program, report.run.is_some()), libraries(program)]));
     sections.extend(report.findings.iter().map(finding));
     let errors = report.findings.iter().filter(|finding| finding.is_error()).count();
-    sections.push(match report.findings.len() {
-        0 => nothing_found(&report.scope, report.run.as_ref().is_some_and(|run| run.exit_status != Some(0))),
-        all => format!("{}, {}\n", counted(errors, "error"), counted(all - errors, "warning")),
-    });
+    let has_failed = report.run.as_ref().is_some_and(|run| run.exit_status != Some(0));
+    if !report.findings.is_empty() {
+        sections.push(format!(
+            "{}, {}\n",
+            counted(errors, "error"),
+            counted(report.findings.len() - errors, "warning")
+        ));
+    }
+    // A warning is not known to be why the command failed.
+    if report.findings.is_empty() || (has_failed && errors == 0) {
+        sections.push(nothing_found(&report.scope, has_failed));
+    }
     sections.retain(|section| !section.is_empty());
     sections.join("\n")
 }

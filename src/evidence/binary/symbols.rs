@@ -9,7 +9,7 @@ use elf::symbol::SymbolTable;
 
 use super::elf::{Elf, Reader, open};
 use super::loader::{Library, MissingSymbol, Resolution};
-use crate::knowledge::names::{is_rocm_library, library_of, stem};
+use crate::knowledge::names::{has_known_symbols, library_of, stem};
 
 #[derive(Default)]
 struct Symbols {
@@ -55,7 +55,7 @@ pub fn defines(library: &Path, name: &str) -> Option<bool> {
 /// Adds what `file` and its ROCm libraries need of a ROCm library that is loaded, and that nothing loaded has.
 /// A symbol of a library that is not loaded may come from the program that opens `file`.
 pub fn add_missing(file: &Path, loads: &mut Resolution) {
-    let (rocms, others): (Vec<_>, Vec<_>) = loads.libraries.iter().partition(|it| is_rocm_library(it.file_name()));
+    let (rocms, others): (Vec<_>, Vec<_>) = loads.libraries.iter().partition(|it| has_known_symbols(it.file_name()));
     if rocms.is_empty() || !loads.would_load() {
         return;
     }

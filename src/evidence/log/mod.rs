@@ -4,13 +4,14 @@ mod paths;
 mod unpack;
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use memchr::{memchr, memchr2, memrchr, memrchr2};
+use memchr::{memchr, memchr2, memmem, memrchr, memrchr2};
 
 use crate::base::error::Result;
 use crate::knowledge::messages::{About, Message, Messages};
@@ -24,6 +25,9 @@ const REACH: usize = 400;
 const OVERLAP: usize = 8 * REACH;
 /// How many different libraries, targets or paths one message is reported for.
 const SUBJECT_LIMIT: usize = 8;
+/// The end of `site-packages/` and `dist-packages/`.
+const SITE: &str = "-packages/";
+const PACKAGE_LIMIT: usize = 1024;
 const ESCAPE: u8 = 0x1b;
 
 #[derive(Clone, Debug, Default)]
@@ -31,6 +35,8 @@ pub struct Log {
     /// The first appearance of each known message about each subject.
     pub lines: Vec<Line>,
     pub paths: Vec<Mention>,
+    /// The Python packages whose files it names, as a traceback does, by their folders.
+    pub packages: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -40,6 +46,16 @@ pub struct Line {
     pub message: Rc<Message>,
     /// The library, header or target that it names.
     pub subject: Option<String>,
+}
+
+impl Line {
+    /// The file that the loader could not start, or found no symbol or symbol version for.
+    pub fn needer(&self, working_dir: &Path) -> Option<PathBuf> {
+        let before = |complaint| self.text.split_once(complaint)?.0.rsplit(' ').next();
+        let after = || self.text.split_once("(required by ")?.1.split(')').next();
+        let name = before(": undefined symbol").or_else(|| before(": error while loading")).or_else(after)?;
+        name.contains('/').then(|| working_dir.join(name).components().collect())
+    }
 }
 
 impl Log {
@@ -57,7 +73,8 @@ impl Log {
 }
 
 fn scan_in_blocks(messages: &Messages, mut stream: impl Read, size: usize) -> io::Result<Log> {
-    let mut scanner = Scanner { messages, lines: Vec::new(), paths: Paths::new(), number: 1 };
+    let mut scanner =
+        Scanner { messages, lines: Vec::new(), paths: Paths::new(), packages: BTreeSet::new(), number: 1 };
     let mut block = Vec::with_capacity(size);
     // The start of an overlap has been read, with the text before it that is now gone.
     let mut seen = 0;
@@ -65,7 +82,7 @@ fn scan_in_blocks(messages: &Messages, mut stream: impl Read, size: usize) -> io
         stream.by_ref().take((size - block.len()) as u64).read_to_end(&mut block)?;
         if block.len() < size {
             scanner.read(&block, seen, 0);
-            return Ok(Log { lines: scanner.lines, paths: scanner.paths.finish() });
+            return Ok(Log { lines: scanner.lines, paths: scanner.paths.finish(), packages: scanner.packages });
         }
         let done;
         (done, seen) = match memrchr(b'\n', &block) {
@@ -86,6 +103,7 @@ struct Scanner<'t> {
     messages: &'t Messages,
     lines: Vec<Line>,
     paths: Paths,
+    packages: BTreeSet<String>,
     number: u64,
 }
 
@@ -95,6 +113,12 @@ impl Scanner<'_> {
         let text = without_colours(raw);
         let (mut position, mut counted) = (seen.min(text.len()), 0);
         self.paths.read(&text, position..text.len().saturating_sub(margin), self.number);
+        for start in memmem::find_iter(&text, SITE).map(|at| at + SITE.len()) {
+            let name = text[start..].iter().take(64).take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_');
+            if self.packages.len() < PACKAGE_LIMIT {
+                self.packages.insert(name.copied().map(char::from).collect());
+            }
+        }
         let mut count_to = |number: &mut u64, end: usize| {
             *number += memchr::memchr_iter(b'\n', &text[counted..end]).count() as u64;
             counted = end;

@@ -76,6 +76,16 @@ impl Python {
         Some(Self { prefix, distributions, packages, opening_hip: opening_hip.unwrap_or_default() })
     }
 
+    /// The frameworks that the log or the run shows in use, with those that are built on them. If it shows none, all.
+    pub fn in_question(&self, evidence: &Evidence) -> Vec<&Package> {
+        let of_run = evidence.run.iter().flat_map(|run| &run.packages);
+        let folders = Vec::from_iter(evidence.log.iter().flat_map(|log| &log.packages).chain(of_run));
+        let is_seen = |package: &&Package| folders.iter().any(|folder| folder.starts_with(&package.framework.name));
+        let base = |package: &Package| package.framework.with.as_ref().unwrap_or(&package.framework.name);
+        let bases = Vec::from_iter(self.packages.iter().filter(is_seen).map(base));
+        self.packages.iter().filter(|package| bases.is_empty() || bases.contains(&base(package))).collect()
+    }
+
     pub fn package(&self, name: &str) -> Option<&Package> {
         self.packages.iter().find(|package| package.framework.name == name)
     }

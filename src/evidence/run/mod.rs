@@ -3,7 +3,7 @@
 mod child;
 mod trace;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ffi::OsString;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
@@ -19,7 +19,7 @@ use crate::base::error::{Error, Result};
 use crate::base::host::Host;
 use crate::base::{files, private};
 use crate::knowledge::messages::Messages;
-use crate::knowledge::names::{is_cuda_library, is_in_wheel, is_rocm_library};
+use crate::knowledge::names::{is_cuda_library, is_emulator, is_rocm_library, package_of};
 use crate::stack::Layout;
 use child::Child;
 use trace::Process;
@@ -35,8 +35,10 @@ pub struct Run {
     pub status: ExitStatus,
     /// How many processes the loader told of. It tells nothing of a static or set-user-ID program.
     pub processes: usize,
-    /// Whether one of them loaded a library of a Python package.
-    pub used_wheels: bool,
+    /// The Python packages whose libraries they loaded, by their folders.
+    pub packages: BTreeSet<String>,
+    /// Whether one of them loaded the emulator.
+    pub was_emulated: bool,
 }
 
 /// Adds the run, its output, and each of its programs that has to do with ROCm. `relay` is given the output as it comes.
@@ -57,7 +59,8 @@ pub fn observe(
     let mut child = Child::start(process, relay).map_err(failed)?;
     evidence.log = Some(Log::scan(&mut child, messages).map_err(failed)?);
     let status = child.process.wait().map_err(failed)?;
-    let mut run = Run { command: command.to_vec(), status, processes: 0, used_wheels: false };
+    let mut run =
+        Run { command: command.to_vec(), status, processes: 0, packages: BTreeSet::new(), was_emulated: false };
     evidence.programs = programs_in(evidence, traces.path(), &mut run);
     evidence.run = Some(run);
     Ok(())
@@ -86,7 +89,10 @@ fn programs_in(evidence: &Evidence, traces: &Path, run: &mut Run) -> Vec<Program
     for trace in files::children(traces).iter().filter_map(|path| files::open(path).ok()) {
         for process in trace::processes(BufReader::new(trace), evidence.working_dir) {
             run.processes += 1;
-            run.used_wheels |= process.loads.libraries.iter().filter_map(Library::path).any(is_in_wheel);
+            for path in process.loads.libraries.iter().filter_map(Library::path) {
+                run.packages.extend(package_of(path));
+                run.was_emulated |= is_emulator(path);
+            }
             let file = file_of(evidence, &process);
             if programs.len() < PROGRAM_LIMIT && is_about_gpus(evidence, &file, &process) && seen.insert(gist(&process))
             {

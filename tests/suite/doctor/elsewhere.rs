@@ -52,3 +52,14 @@ fn a_target_is_not_taken_from_a_list_nor_a_library_blamed_unnamed() {
             .advises("HSA_OVERRIDE_GFX_VERSION=10.3.0");
     }
 }
+
+#[test]
+fn a_level_of_make_is_no_process_in_a_journal() {
+    let machine = Machine::fake(&["6.2.4"]);
+    for (prefix, is_a_service) in
+        [("make[2]:", false), ("10:00:00 ci gmake[1]:", false), ("x[3]:", false), (JOURNAL, true)]
+    {
+        machine.sandbox.write("log", format!("{prefix} hipcc: No such file or directory\n"));
+        assert_eq!(machine.doctor("use 6.2", "--log log").run.stdout.contains("systemctl"), is_a_service, "{prefix}");
+    }
+}

@@ -59,9 +59,12 @@ fn a_copy_of_the_bitcode_without_the_target() {
 #[test]
 fn a_stack_without_the_target_lists_those_with_it() {
     let machine = Machine::real(&[]);
-    machine.run("cp -as $OPT clone; rm clone/amdgcn/bitcode/oclc_isa_version_90a.bc").ok();
+    machine.run("cp -as $OPT clone").ok();
+    // Activation refuses a target that the stack lacks, so the file goes afterwards.
+    let setup =
+        "file=amdgcn/bitcode/oclc_isa_version_90a.bc; ln -sf $OPT/$file clone/$file; use ./clone; rm clone/$file";
     let evidence = ["clone cannot build for gfx90a", "opt/rocm-5.2.3", "ROCm system in /usr can build"];
-    let cured = machine.cures("use ./clone", "", "error bitcode", &evidence);
+    let cured = machine.cures(setup, "", "error bitcode", &evidence);
     machine.run(&format!("{cured}; {COMPILE}")).ok();
 }
 

@@ -87,3 +87,21 @@ fn a_program_that_is_not_the_wheels_gets_the_stacks_libraries_back() {
     assert!(fix.contains("--profile ld-library-path"), "{fix}");
     machine.run(&format!("{setup}; {fix}; LD_TRACE_LOADED_OBJECTS=1 ./app")).ok().prints("rocm-6.2.4/lib/libamdhip64");
 }
+
+#[test]
+fn one_frameworks_failure_is_not_laid_to_another() {
+    let machine = Machine::fake(&["6.2.4"]).build(
+        "site=venv/lib/python3.12/site-packages; mkdir -p $site/{jax_rocm6_pjrt-0.4.1,cupy_rocm_6_2-13.0}.dist-info
+        library gone/libhipblas.so.2 ''; library $site/cupy_backends/cuda/api/runtime.so '' gone/libhipblas.so.2
+        library $site/jax_plugins/xla_rocm6/xla_rocm_plugin.so '' gone/libhipblas.so.2
+        echo 'import cupy_backends.cuda.api.runtime' >$site/cupy_backends/__init__.py",
+    );
+    let setup = "use 6.2; export VIRTUAL_ENV=$PWD/venv PYTHONPATH=$PWD/venv/lib/python3.12/site-packages";
+    machine.doctor(setup, "").only("error missing-library", &["jax_rocm6_pjrt", "cupy_rocm_6_2"]);
+    let python = crate::support::lab::part("/usr/bin/python3").display().to_string();
+    let failed = format!("{setup}; ! {python} -c 'import cupy_backends' 2>log");
+    for arguments in ["--log log", "--run -- cat log"] {
+        let diagnosis = machine.doctor(&failed, arguments).only("error missing-library", &["cupy_rocm_6_2"]);
+        assert!(!diagnosis.findings[0].to_string().contains("jax"), "{}", diagnosis.run);
+    }
+}

@@ -99,3 +99,27 @@ fn a_stop_by_the_emulator_is_given_as_the_cause() {
     let diagnosis = machine.doctor("use 5.2.3; hipcc stray.hip -o stray", "--run -- rocmenv exec --emulate -- ./stray");
     diagnosis.only("error gpu-target", &["the emulator stopped the program"]);
 }
+
+#[test]
+fn a_program_that_does_without_a_library_raises_no_alarm() {
+    let machine = with_opener();
+    machine.doctor("use 5.2.3", "--run -- ./opener libamdhip64.so.7 /opt/none/libamdhip64.so").finds_nothing();
+    machine.doctor("use 5.2.3", "--run -- ./opener libamdhip64.so.7 crash").only("error missing-library", &["tried"]);
+    let noted = "--run -- echo librccl.so.1: cannot open shared object file";
+    machine.doctor("use 5.2.3", noted).only("warning missing-library", &["librccl.so.1"]);
+}
+
+#[test]
+fn an_emulated_gpu_is_not_said_to_be_absent() {
+    let machine = with_opener();
+    for order in ["exec --emulate -- rocmenv doctor --run", "doctor --run -- rocmenv exec --emulate"] {
+        let run = machine.run(&format!("use 5.2.3; rocmenv {order} -- sh -c './opener libamdhip64.so.5; exit 3'"));
+        run.ok().prints("an emulated one").prints("no cause was found").omits("no AMD GPU");
+    }
+}
+
+#[test]
+fn a_failure_is_said_beside_warnings_that_do_not_explain_it() {
+    let run = Machine::fake(&["6.2.4"]).run("use 6.2; CC=/gone/gcc rocmenv doctor --run -- false");
+    run.ok().prints("0 errors, 1 warning").prints("The command failed");
+}

@@ -29,6 +29,24 @@ fn an_override_that_one_of_two_gpus_needs_is_kept_for_that_one() {
     assert!(cured.ends_with("export HSA_OVERRIDE_GFX_VERSION_2='10.3.0'"), "{cured}");
 }
 
+#[test]
+fn two_warnings_do_not_send_the_user_back_and_forth() {
+    let machine = Machine::fake(&["6.2.4", "6.4.1"]);
+    machine.sandbox.write(".rocm-version", "6.4\n");
+    let diagnosis = machine.doctor("use 6.4; echo $PWD/opt/rocm-6.2.4/bin/hipcc a.hip >log", "--log log");
+    diagnosis.only("warning mixed-stacks", &["6.2.4"]).advises("asks for 6.4");
+}
+
+#[test]
+fn a_program_that_needs_two_stacks_is_not_sent_from_one_to_the_other() {
+    let machine = Machine::fake(&["6.2.4", "6.4.1"]).build(
+        "library opt/rocm-6.2.4/lib/librocfft.so.0 ''; library opt/rocm-6.4.1/lib/librccl.so.1 ''
+        gcc -xc - -xnone -o app -Wl,--no-as-needed opt/*/lib/{librocfft.so.0,librccl.so.1} <<<'int main() {}'",
+    );
+    let diagnosis = machine.doctor("use 6.2; ! ./app 2>log", "--log log");
+    diagnosis.only("error missing-library", &["librccl.so.1"]).advises("librocfft.so.0");
+}
+
 const HIPRTC: &str = r##"#include <hip/hiprtc.h>
 #include <stdio.h>
 int main() {

@@ -128,7 +128,7 @@ fn name_remembered_options(stacks: &[Stack], styles: &Styles, typed: &Style) {
 }
 
 /// How fit the stack is, and whether it may be published. With a style to verify, a kernel must have run in it.
-fn examine(
+pub fn examine(
     stack: &Stack,
     readers: &Readers,
     to_verify: Option<&Style>,

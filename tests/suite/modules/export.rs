@@ -89,6 +89,32 @@ fn what_spack_could_not_take_is_named_and_the_rest_is_printed() {
 }
 
 #[test]
+fn a_stack_that_would_get_no_module_is_not_exported() {
+    let sandbox = Sandbox::new();
+    sandbox.stack("6.2.4");
+    sandbox.bash(&format!("chmod 700 {}", sandbox.stack("6.4.0").display())).ok();
+    for format in ["spack", "easybuild"] {
+        let run = sandbox.rocmenv(&format!("export --all --format {format}"));
+        run.ok().says("6.4.0 is left out: only its owner").prints("6.2.4").omits("@=6.4.0").omits("[rocm/6.4.0]");
+    }
+    sandbox.rocmenv("export --all --personal --format spack").ok().prints("@=6.4.0");
+
+    sandbox.link("opt/real", lab::part("opt/rocm-5.2.3"));
+    sandbox.settings("arch = ['gfx90a']\n[modules]\nverify = true");
+    let run = sandbox.rocmenv("export --all --format spack").ok().says("6.2.4 is left out: the selftest");
+    run.prints("hip@5.2.3").omits("@6.2.4");
+}
+
+#[test]
+fn a_root_that_is_not_mounted_fails_the_export() {
+    let sandbox = Sandbox::new();
+    sandbox.stack("6.2.4");
+    sandbox.bash("mkdir nfs").ok();
+    sandbox.settings("roots = ['nfs']");
+    sandbox.rocmenv("export --all --format spack").exits(1).says("nfs is empty or out of reach").prints("hip@6.2.4");
+}
+
+#[test]
 fn a_split_stack_gives_each_package_its_own_prefix_and_only_when_named() {
     let sandbox = Sandbox::with_real_stacks(&["opt", "spack"]);
     sandbox.rocmenv("export --all --format spack").ok().says("Spack installed it").prints("hip@5.2.3").omits("@5.4.3");

@@ -38,6 +38,8 @@ fn compile_emulator(out_dir: &Path) {
     rustc.args(programs).arg("-Dclippy::undocumented_unsafe_blocks");
     rustc.args(["emulator/lib.rs", "--crate-name=rocmenv_gpu", "--crate-type=cdylib", "--edition=2024"]);
     rustc.args(["--cfg=preload", "-Copt-level=3", "-Clto", "-Cpanic=abort", "-Cstrip=symbols"]);
+    // The check for leaks walks the stack through this library.
+    rustc.arg("-Cforce-unwind-tables");
     rustc.arg("-Ctarget-feature=-crt-static").arg("--target").arg(from_cargo("TARGET"));
     rustc.args(["--emit=link,dep-info", "--out-dir"]).arg(out_dir);
     // These alone are passed on, to keep the builder's paths out of a release.

@@ -5,14 +5,16 @@ use alloc::format;
 use alloc::string::String;
 use core::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use crate::protocol::{FINDINGS, LOADED, REPORT, RUNNING};
-use crate::sys::{self, Lock};
+use crate::protocol::{FINDINGS, LOADED, REPORT, RUNNING, STDERR};
+use crate::sys::{self, Lock, process};
 
 /// Finding a kernel's name takes time, so only one that runs for this long is noted.
 const LONG_NANOSECONDS: u64 = 20_000_000;
 
 fn line(kind: &str, text: &str) -> String {
-    format!("{kind}\t{}\t{}\t{text}\n", sys::getpid(), sys::program_name().replace(['\t', '\n'], " "))
+    let rocmenvs = sys::installed_path(STDERR, b"").and_then(|path| process::read_file(&path));
+    let seen = if rocmenvs == Some(process::name_of_stderr()) { "seen" } else { "" };
+    format!("{kind}\t{}\t{}\t{seen}\t{text}\n", sys::getpid(), sys::program_name().replace(['\t', '\n'], " "))
 }
 
 pub fn note_stop(kind: &str, reason: &str) {

@@ -5,24 +5,44 @@ use alloc::string::String;
 
 /// Names the folder that holds the files below.
 pub const FOLDER_VARIABLE: &str = "ROCMENV_EMULATOR";
+/// The emulator itself.
+pub const LIBRARY: &str = "librocmenv-gpu.so";
 /// Stands for `/` in the paths of [`SHADOWED`].
 pub const TREE: &str = "tree";
 /// One line of numbers: the fields of [`Settings`], in their order.
 pub const SETTINGS: &str = "settings";
-/// A line for each stop: its kind, the process's id and name, and the reason, with tabs between.
+/// A line for each stop, with tabs between: its kind, the process's id and name, `seen` if that has rocmenv's stderr,
+/// and the reason.
 pub const REPORT: &str = "stop";
 /// A folder with a file for each long kernel that has not ended. Its line is like a stop's, with the kernel's name.
 pub const RUNNING: &str = "running";
 /// The programs that opened the GPU, and their libraries. Each path ends with a zero.
 pub const LOADED: &str = "loaded";
-/// Lines of `check NAME`, `kernel PART-OF-A-NAME`, and `stderr WHERE-ROCMENVS-OWN-GOES`.
+/// Where rocmenv's stderr leads, as in `pipe:[1234]`.
+pub const STDERR: &str = "stderr";
+/// Lines of `check NAME` and `kernel PART-OF-A-NAME`.
 pub const CHECKS: &str = "checks";
-/// A line like a stop's for each finding that did not reach rocmenv's stderr. Tabs part the lines of its text.
+/// A line like a stop's for each finding. Tabs part the lines of its text.
 pub const FINDINGS: &str = "findings";
 /// A link to the program.
 pub const ROCMENV: &str = "rocmenv";
 /// The kind of a [`Stop::Fault`].
 pub const FAULT: &str = "fault";
+
+/// Variables for the runtimes.
+pub const RUNTIME_SETTINGS: [(&str, &str); 7] = [
+    // Each allocation gets pages of its own, so that an access past its end is seen.
+    ("HSA_DISABLE_FRAGMENT_ALLOCATOR", "1"),
+    // `hipMallocAsync` then takes ordinary allocations, and does not map memory by hand.
+    ("HIP_MEM_POOL_USE_VM", "0"),
+    ("DEBUG_HIP_MEM_POOL_VMHEAP", "0"),
+    // The runtime would reserve gigabytes of addresses for private memory, which the emulator keeps itself.
+    ("HSA_SCRATCH_MEM", "16"),
+    ("HSA_SCRATCH_SINGLE_LIMIT", "0"),
+    ("AMD_COMGR_CACHE", "0"),
+    // HIP 7.2 would change its way of running a graph with many branches, and then crash on those of JAX.
+    ("DEBUG_HIP_GRAPH_SEGMENT_SCHEDULING", "2"),
+];
 
 pub const GPU_ID: u32 = 9010;
 pub const RENDER_MINOR: u32 = 128;

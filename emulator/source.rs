@@ -4,10 +4,11 @@ use alloc::ffi::CString;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::ffi::{CStr, c_char, c_int};
+use core::ffi::{CStr, c_int};
 
 use crate::protocol::{FOLDER_VARIABLE, ROCMENV};
-use crate::sys::{self, process};
+use crate::sys;
+use crate::sys::process::{self, LinkMap};
 
 pub const HOW_TO_GET_LINES: &str = "build with -g or -gline-tables-only to get the line";
 
@@ -15,18 +16,10 @@ pub const HOW_TO_GET_LINES: &str = "build with -g or -gline-tables-only to get t
 #[repr(C)]
 struct CodeObjects {
     _version: c_int,
-    first: *const CodeObject,
+    first: *const LinkMap,
 }
 
-/// The start of `struct link_map`.
-#[repr(C)]
-struct CodeObject {
-    base: u64,
-    uri: *const c_char,
-    _dynamic: u64,
-    next: *const CodeObject,
-}
-
+#[derive(Clone)]
 pub struct Place {
     /// As in "a.hip:3 in f, inlined at a.hip:9 in kernel", or else an offset.
     pub text: String,
@@ -36,14 +29,31 @@ pub struct Place {
 /// Nothing if the address is in no code object.
 pub fn place_of(pc: u64) -> Option<Place> {
     let (base, uri) = code_object_before(pc)?;
-    let offset = pc - base;
-    let frames = ask_rocmenv(&uri, offset).unwrap_or_default();
+    Some(place_in(&uri, pc - base, "the code object"))
+}
+
+/// Of the host's call that returns to this address.
+pub fn place_of_call(return_address: u64) -> Option<Place> {
+    let (base, path) = process::file_at(return_address)?;
+    let (name, path) = if path.is_empty() {
+        (sys::program_name(), format!("/proc/{}/exe", sys::getpid()))
+    } else {
+        (path.clone(), path)
+    };
+    Some(place_in(
+        &format!("file://{}", path.replace('%', "%25").replace('#', "%23")),
+        return_address - 1 - base,
+        &name,
+    ))
+}
+
+fn place_in(uri: &str, offset: u64, name: &str) -> Place {
+    let frames = ask_rocmenv(uri, offset).unwrap_or_default();
     let frames = Vec::from_iter(frames.lines().filter_map(|line| line.split_once('\t')).map(|(function, line)| {
         if function.is_empty() { line.into() } else { format!("{line} in {}", short_name(function)) }
     }));
-    let text =
-        if frames.is_empty() { format!("offset {offset:#x} of the code object") } else { frames.join(", inlined at ") };
-    Some(Place { text, has_line: !frames.is_empty() })
+    let text = if frames.is_empty() { format!("offset {offset:#x} of {name}") } else { frames.join(", inlined at ") };
+    Place { text, has_line: !frames.is_empty() }
 }
 
 fn code_object_before(pc: u64) -> Option<(u64, String)> {
@@ -52,8 +62,8 @@ fn code_object_before(pc: u64) -> Option<(u64, String)> {
         let list = sys::runtime_symbol(c"_amdgpu_r_debug").cast::<CodeObjects>().as_ref()?;
         let all = core::iter::successors(list.first.as_ref(), |object| object.next.as_ref());
         let object =
-            all.filter(|object| object.base <= pc && !object.uri.is_null()).max_by_key(|object| object.base)?;
-        Some((object.base, CStr::from_ptr(object.uri).to_string_lossy().into_owned()))
+            all.filter(|object| object.base <= pc && !object.name.is_null()).max_by_key(|object| object.base)?;
+        Some((object.base, CStr::from_ptr(object.name).to_string_lossy().into_owned()))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use core::array;
 
+use super::observer::Flow;
 use super::place::Uniform;
 use super::wave::{LANES, Row, Wave};
 use crate::memory::lanes_of;
@@ -55,9 +56,17 @@ impl CrossLane {
         registers.into_iter().flatten()
     }
 
+    /// Into one of the registers that it writes. HIP's shuffles all pull.
+    pub fn flow(&self, to: usize, wave: &Wave) -> Flow {
+        let Self::Pull { from, address, offset, .. } = *self else { return Flow::opaque(to..to + 1, u64::MAX) };
+        let shuffle = Some(wave.vectors[address].map(|address| addressed(address, offset) as u8));
+        let mut flow = Flow { shuffle, is_copy: true, ..Flow::opaque(to..to + 1, wave.exec()) };
+        flow.from[0][0] = (from, wave.exec());
+        flow
+    }
+
     pub fn run(&self, wave: &mut Wave) {
         let exec = wave.exec();
-        let addressed = |address: u32, offset: u32| (address.wrapping_add(offset) / 4) as usize % LANES;
         match *self {
             Self::Read { to, from, lane } => {
                 let lane = lane.map_or(wave.first_lane(), |lane| wave.uniform(lane) as usize % LANES);
@@ -88,6 +97,10 @@ impl CrossLane {
             }
         }
     }
+}
+
+fn addressed(address: u32, offset: u32) -> usize {
+    (address.wrapping_add(offset) / 4) as usize % LANES
 }
 
 /// An inactive lane gives zero.

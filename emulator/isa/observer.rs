@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use super::Instruction;
 use super::control::Control;
-use super::wave::{LAST_VECTOR, Row, Wave};
+use super::wave::{LANES, LAST_VECTOR, Row, Wave};
 
 pub trait Observer {
     fn touches(&mut self, touch: &Touch);
@@ -29,6 +29,8 @@ pub struct Touch<'a> {
     /// Those of shared and private memory lie in their apertures.
     pub addresses: &'a [u64],
     pub bytes: usize,
+    /// All lanes reach one word each, one after the other. Most accesses do.
+    pub is_a_row: bool,
     /// The vector registers that hold a store's or an atomic's data, or get a load's.
     pub data: Range<usize>,
 }
@@ -43,9 +45,11 @@ pub enum Manner<'a> {
         old: &'a [Row],
         new: &'a [Row],
     },
-    /// It combines a value with the one in memory, and gives nothing back.
-    Accumulate,
-    /// Any other atomic that reads, such as a compare-and-swap.
+    /// It combines a value with the one in memory.
+    Accumulate {
+        returns_old: bool,
+    },
+    /// A compare-and-swap, or a look at a flag in the manner of `atomicAdd(flag, 0)`.
     Update,
     /// An atomic or scalar write that does not depend on the old value.
     Replace {
@@ -57,15 +61,17 @@ pub enum Manner<'a> {
 pub struct Flow {
     pub to: Range<usize>,
     pub lanes: u64,
-    /// Registers on all of which the result depends, each with the lanes in which it does. It may depend on more.
-    pub from: [(Range<usize>, u64); 3],
+    /// For the first two, the registers that it depends on, each with the lanes in which it does. It may depend on more.
+    pub from: [[(usize, u64); 3]; 2],
+    /// The lane that each one reads, if that is not its own.
+    pub shuffle: Option<[u8; LANES]>,
     /// The result is one of them, unchanged.
     pub is_copy: bool,
 }
 
 impl Flow {
     pub(super) fn opaque(to: Range<usize>, lanes: u64) -> Self {
-        Self { to, lanes, from: [const { (0..0, 0) }; 3], is_copy: false }
+        Self { to, lanes, from: [[(0, 0); 3]; 2], shuffle: None, is_copy: false }
     }
 }
 
@@ -78,12 +84,10 @@ impl Instruction {
             _ if !observer.follows_values() => {}
             Self::Vector(_) if wave.is_indexing => observer.computes(&Flow::opaque(0..LAST_VECTOR + 1, wave.exec())),
             Self::Vector(vector) => observer.computes(&vector.flow(wave)),
-            Self::Packed(packed) => observer.computes(&Flow::opaque(packed.written(), wave.exec())),
+            Self::Packed(packed) => observer.computes(&packed.flow(wave)),
             Self::Matrix(matrix) => observer.computes(&Flow::opaque(matrix.written(), u64::MAX)),
             Self::CrossLane(cross_lane) => {
-                cross_lane
-                    .written()
-                    .for_each(|register| observer.computes(&Flow::opaque(register..register + 1, u64::MAX)));
+                cross_lane.written().for_each(|register| observer.computes(&cross_lane.flow(register, wave)));
             }
             _ => {}
         }

@@ -30,6 +30,8 @@ pub struct Request<'a> {
     /// For each lane: 1, 2, 4, 8, 12 or 16.
     pub bytes: usize,
     pub writes: bool,
+    /// The compiler widens loads up to their alignment, and atomics of one or two bytes to a word.
+    pub may_be_widened: bool,
 }
 
 impl Request<'_> {
@@ -57,7 +59,7 @@ impl Pointers {
 
     #[inline(always)]
     pub fn locate(&mut self, request: &Request, mut spaces: Spaces) -> LaneResult<()> {
-        let Request { mut lanes, bytes, writes, .. } = *request;
+        let Request { mut lanes, bytes, writes, may_be_widened, .. } = *request;
         (self.lanes, self.is_a_row) = (0, false);
         let Some(first) = lanes_of(lanes).next() else { return Ok(()) };
         let mut window = spaces.window_at(request.address(first));
@@ -74,13 +76,13 @@ impl Pointers {
         if (strays | last) >> 63 == 1 {
             for lane in lanes_of(lanes) {
                 let address = request.address(lane);
-                if !window.region.allows(address, bytes, writes) {
+                if !window.region.allows(address, bytes, may_be_widened) {
                     window = spaces.window_at(address);
                     if is_far_from_shared_memory(address) {
                         lanes &= !(1 << lane);
                         continue;
                     }
-                    if !window.region.allows(address, bytes, writes) {
+                    if !window.region.allows(address, bytes, may_be_widened) {
                         return Err((lane, spaces.stray(address, bytes, writes)));
                     }
                 }
@@ -100,6 +102,10 @@ impl Pointers {
     /// Those that were located.
     pub fn lanes(&self) -> u64 {
         self.lanes
+    }
+
+    pub fn is_a_row(&self) -> bool {
+        self.is_a_row
     }
 
     /// Fills the lanes that were located, with zeros above a byte or a half.

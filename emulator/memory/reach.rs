@@ -66,11 +66,11 @@ pub(super) struct Window {
 }
 
 impl Region {
-    /// The compiler may widen a load up to its alignment, so a load need only start within what was asked for.
+    /// An access that may have been widened need only start within what was asked for.
     #[inline(always)]
-    pub(super) fn allows(&self, address: u64, bytes: usize, writes: bool) -> bool {
+    pub(super) fn allows(&self, address: u64, bytes: usize, may_be_widened: bool) -> bool {
         let offset = address.wrapping_sub(self.start);
-        offset < self.size && offset + bytes as u64 <= if writes { self.size } else { self.mapped }
+        offset < self.size && offset + bytes as u64 <= if may_be_widened { self.mapped } else { self.size }
     }
 }
 
@@ -113,7 +113,7 @@ impl Reach {
     #[inline(always)]
     pub fn read_words(&mut self, address: u64, words: &mut [u32]) -> Result<()> {
         let (region, bytes) = (self.region_at(address), size_of_val(words));
-        if !address.is_multiple_of(4) || !region.allows(address, bytes, false) {
+        if !address.is_multiple_of(4) || !region.allows(address, bytes, true) {
             return Err(self.stray(address, bytes, false));
         }
         let host = (region.host_address + (address - region.start)) as *const u32;
@@ -127,7 +127,7 @@ impl Reach {
     /// Atomically replaces a value, and gives the old one.
     pub fn update(&mut self, address: u64, width: Width, change: &dyn Fn(u64) -> u64) -> Result<u64> {
         let (region, bytes) = (self.region_at(address), width as usize);
-        if !region.allows(address, bytes, true) {
+        if !region.allows(address, bytes, false) {
             return Err(self.stray(address, bytes, true));
         }
         let host = (region.host_address + (address - region.start)) as *mut u8;

@@ -18,6 +18,9 @@ macro_rules! original {
     }};
 }
 
+pub mod children;
+pub mod exit;
+pub mod hip;
 pub mod paths;
 pub mod runtime;
 

@@ -4,9 +4,10 @@ use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::ffi::{c_int, c_void};
+use core::ffi::c_int;
+use core::sync::atomic::{AtomicI32, Ordering::SeqCst};
 
-use super::{Space, Who, wanted};
+use super::{Space, Who};
 use crate::memory::SHARED_APERTURE;
 use crate::source::{HOW_TO_GET_LINES, place_of};
 use crate::stop::STATUS_OF_A_FAULT;
@@ -14,14 +15,14 @@ use crate::sys::{self, Lock, process};
 use crate::{driver, journal};
 
 /// Beyond so many in a process, findings are only counted. Each costs a run of rocmenv to find its line.
-const MOST_TOLD: usize = 100;
+pub const MOST_TOLD: usize = 100;
 
-static TOLD: Lock<Told> = Lock::new(Told { owner: 0, kinds: BTreeSet::new(), texts: BTreeSet::new(), times: 0 });
+static TOLD: Lock<Told> = Lock::new(Told { kinds: BTreeSet::new(), texts: BTreeSet::new(), times: 0 });
+/// The process that has found something. A child of `fork` inherits the rest, but has found nothing.
+static OWNER: AtomicI32 = AtomicI32::new(0);
 
 /// What this process has found.
 struct Told {
-    /// A child of `fork` inherits the rest, but has found nothing.
-    owner: c_int,
     /// With the kernel's name.
     kinds: BTreeSet<(String, Kind)>,
     /// The same by source lines, since one line may be many instructions.
@@ -62,10 +63,9 @@ impl Findings {
         let mut places = BTreeMap::new();
         let mut by_lines: BTreeMap<String, (Vec<String>, u64)> = BTreeMap::new();
         for (kind @ (what, space, _), finding) in self.0 {
-            let is_new = TOLD.with(|told| {
-                told.count(finding.times);
-                told.kinds.insert((kernel.into(), kind)) && told.texts.len() + by_lines.len() < MOST_TOLD
-            });
+            count(finding.times);
+            let is_new = TOLD
+                .with(|told| told.kinds.insert((kernel.into(), kind)) && told.texts.len() + by_lines.len() < MOST_TOLD);
             if !is_new {
                 continue;
             }
@@ -85,21 +85,15 @@ impl Findings {
             by_lines.entry(text).or_insert((lines, 0)).1 += finding.times;
         }
         for (text, (mut lines, times)) in by_lines {
-            if TOLD.with(|told| told.texts.insert(text)) {
-                lines[0] += &format!(" ({} in this launch)", how_often(times));
-                tell(&lines);
-            }
+            lines[0] += &format!(" ({} in this launch)", how_often(times));
+            tell_once(text, &lines);
         }
     }
 }
 
-impl Told {
-    fn count(&mut self, times: u64) {
-        if self.owner == 0 {
-            process::at_exit(sum_up);
-        }
-        (self.owner, self.times) = (sys::getpid(), self.times + times);
-    }
+pub fn count(times: u64) {
+    TOLD.with(|told| told.times += times);
+    OWNER.store(sys::getpid(), SeqCst);
 }
 
 fn spell(address: u64) -> String {
@@ -117,31 +111,27 @@ fn how_often(times: u64) -> String {
     if times == 1 { "once".into() } else { format!("{times} times") }
 }
 
-/// A test runner may swallow this process's stderr. rocmenv then says it again.
-pub fn tell(lines: &[String]) {
-    process::say(&format!("rocmenv: {}\n", lines.join("\n    ")));
-    if process::name_of_stderr() != wanted().stderr {
+/// `text` is what makes a finding distinct. If a test runner swallows this process's stderr, rocmenv says it again.
+pub fn tell_once(text: String, lines: &[String]) {
+    if TOLD.with(|told| told.texts.insert(text)) {
+        process::say(&format!("rocmenv: {}\n", lines.join("\n    ")));
         journal::note_finding(&lines.join("\t"));
     }
 }
 
-extern "C" fn sum_up(status: c_int, _: *mut c_void) {
-    let (owner, told, times) = TOLD.with(|told| (told.owner, told.texts.len(), told.times));
-    if owner != sys::getpid() {
+pub fn sum_up() {
+    if OWNER.load(SeqCst) != sys::getpid() {
         return;
     }
+    let (told, times) = TOLD.with(|told| (told.texts.len(), told.times));
     let findings = match told {
         1 => "1 finding".into(),
-        MOST_TOLD => format!("{told} findings or more"),
+        MOST_TOLD.. => format!("{told} findings or more"),
         _ => format!("{told} findings"),
     };
     process::say(&format!("rocmenv: the checks had {findings}, seen {} in all\n", how_often(times)));
-    fail_instead_of(status);
 }
 
-/// For an exit handler.
-pub fn fail_instead_of(status: c_int) {
-    if status & 0xff == 0 {
-        process::exit_instead_with(STATUS_OF_A_FAULT);
-    }
+pub fn status_in_place_of(status: c_int) -> c_int {
+    if status & 0xff == 0 && OWNER.load(SeqCst) == sys::getpid() { STATUS_OF_A_FAULT } else { status }
 }

@@ -3,8 +3,10 @@
 //! A checked launch runs on one thread of the host, so its events have one order.
 
 mod findings;
+pub mod leak;
 mod race;
 mod shadow;
+mod suspects;
 mod uninit;
 
 use alloc::collections::BTreeMap;
@@ -13,11 +15,12 @@ use alloc::vec::Vec;
 use core::sync::atomic::{AtomicPtr, Ordering::SeqCst};
 
 use self::findings::Findings;
+pub use self::findings::status_in_place_of;
 use self::race::Races;
 use self::uninit::Unwritten;
 pub use self::uninit::{allocated, freed, written};
 use crate::isa::{Flow, Observer, Touch};
-use crate::memory::{Memory, PRIVATE_APERTURE, SHARED_APERTURE, lanes_of};
+use crate::memory::{LANES, Memory, PRIVATE_APERTURE, SHARED_APERTURE, lanes_of};
 use crate::protocol::{CHECKS, Gpu};
 use crate::stop::Result;
 use crate::sys;
@@ -25,18 +28,19 @@ use crate::sys;
 /// The kernels with which HIP copies and fills memory.
 const RUNTIMES_PREFIX: &str = "`__amd_rocclr_";
 
+const ROW_BYTES: u64 = 4 * LANES as u64;
+
 /// What the user asked for.
 #[derive(Default)]
-pub struct Wanted {
+struct Wanted {
     race: bool,
     uninit: bool,
+    leak: bool,
     /// Parts of the names of the kernels to check. With none, all are checked.
     kernels: Vec<String>,
-    /// Where rocmenv's own messages go.
-    stderr: String,
 }
 
-pub fn wanted() -> &'static Wanted {
+fn wanted() -> &'static Wanted {
     static KNOWN: AtomicPtr<Wanted> = AtomicPtr::new(core::ptr::null_mut());
     if KNOWN.load(SeqCst).is_null() {
         let text = sys::installed_path(CHECKS, b"").and_then(|path| sys::process::read_file(&path)).unwrap_or_default();
@@ -45,14 +49,20 @@ pub fn wanted() -> &'static Wanted {
             match (key, value) {
                 ("check", "race") => wanted.race = true,
                 ("check", "uninit") => wanted.uninit = true,
-                ("kernel", _) => wanted.kernels.push(value.into()),
-                _ => wanted.stderr = value.into(),
+                ("check", "leak") => wanted.leak = true,
+                _ => wanted.kernels.push(value.into()),
             }
         }
         KNOWN.store(alloc::boxed::Box::leak(wanted.into()), SeqCst);
     }
     // SAFETY: it points to a value that is never freed or changed.
     unsafe { &*KNOWN.load(SeqCst) }
+}
+
+/// As the process exits.
+pub fn sum_up() {
+    leak::report();
+    findings::sum_up();
 }
 
 /// A thread of the GPU.
@@ -85,9 +95,9 @@ impl Space {
 #[inline(always)]
 fn lanes_by_space(touch: &Touch) -> [u64; 3] {
     let mut lanes = [0; 3];
-    let (first, differences) =
-        (touch.addresses[0], touch.addresses.iter().fold(0, |all, address| all | address ^ touch.addresses[0]));
-    if differences >> 48 == 0 {
+    let first = touch.addresses[0];
+    if touch.is_a_row || touch.addresses.iter().fold(0, |differences, address| differences | address ^ first) >> 48 == 0
+    {
         lanes[Space::of(first) as usize] = touch.lanes;
     } else {
         lanes_of(touch.lanes).for_each(|lane| lanes[Space::of(touch.addresses[lane]) as usize] |= 1 << lane);

@@ -1,9 +1,9 @@
 //! `race`: two waves reach one byte, one of them writes, and nothing orders them. Or two lanes write it at once.
 //!
-//! Time is counted in turns. An earlier access is ordered before a wave's own if it was the same wave's, if a barrier
-//! of their block lies between, or if the wave has since read a flag or a counter. Machine code does not tell which
-//! store was a release, so reading any flag that the launch wrote orders all that came before. That hides some races,
-//! and makes up none.
+//! Time passes with each turn and each atomic. An earlier access is ordered before a wave's own if it was the same
+//! wave's, if a barrier of their block lies between, or if the wave has read a flag or a counter that was written since.
+//! Machine code does not tell which store was a release, so a flag orders all that any wave did before it was written.
+//! That hides some races, and makes up none.
 
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
@@ -17,6 +17,8 @@ use crate::protocol::Gpu;
 use crate::stop::Result;
 
 const WAVES_IN_A_BLOCK: usize = 16;
+/// With room for its atomics.
+const LAST_TURN: u32 = u32::MAX - (1 << 20);
 
 pub struct Races {
     gpu: Gpu,
@@ -25,6 +27,8 @@ pub struct Races {
     global: Shadow<Event>,
     /// Until a wave does, no block can count on seeing another's ordinary writes.
     has_fenced: bool,
+    /// Who made the latest atomic or signal, and when; then the latest of any other wave.
+    signals: [(Who, u32); 2],
     sites: Vec<Site>,
     site_numbers: BTreeMap<u64, u32>,
 }
@@ -32,9 +36,9 @@ pub struct Races {
 #[derive(Default)]
 pub struct Block {
     shared: Shadow<Event>,
-    /// The last turn before the latest barrier.
+    /// The time of the latest barrier.
     barrier: u32,
-    /// For each wave, the last turn that is ordered before it through a flag.
+    /// For each wave, the last time that is ordered before it through a flag.
     horizons: [u32; WAVES_IN_A_BLOCK],
 }
 
@@ -43,15 +47,15 @@ struct Site {
     pc: u64,
     bytes: usize,
     is_waiting: bool,
-    /// The turn in which it last ran, and its events then, by space and kind.
-    turn: u32,
+    /// When it last ran, and its events then, by space and kind.
+    time: u32,
     events: [[u32; 5]; 2],
 }
 
 #[derive(Clone, Copy)]
 struct Event {
     block: u32,
-    turn: u32,
+    time: u32,
     site: u32,
     wave: u8,
     kind: Kind,
@@ -61,9 +65,9 @@ struct Event {
 enum Kind {
     Read,
     Write,
-    /// A write of the value that was there. No reader can tell whether it came first.
+    /// A write of the value that the launch had put there. No reader can tell whether it came first.
     Rewrite,
-    /// An atomic that gives nothing back.
+    /// An atomic sum, minimum or the like.
     Accumulate,
     /// A write that may be meant for a wave that is waiting. It races with nothing.
     Signal,
@@ -81,13 +85,22 @@ enum Standing {
 impl Races {
     pub fn new(gpu: Gpu, memory: &'static Memory) -> Self {
         let (sites, site_numbers) = (Vec::new(), BTreeMap::new());
-        Self { gpu, memory, now: 0, global: Shadow::default(), has_fenced: false, sites, site_numbers }
+        Self {
+            gpu,
+            memory,
+            now: 0,
+            global: Shadow::default(),
+            has_fenced: false,
+            signals: Default::default(),
+            sites,
+            site_numbers,
+        }
     }
 
     pub fn start_turn(&mut self, block: &mut Block, wave: Who, after_grid_barrier: bool) -> Result<()> {
         self.global.sweep_if_due();
         block.shared.sweep_if_due();
-        if self.global.events.len() >= MOST_EVENTS || self.now == u32::MAX || wave.block > u32::MAX.into() {
+        if self.global.events.len() >= MOST_EVENTS || self.now >= LAST_TURN || wave.block > u32::MAX.into() {
             return Err(unsupported!("checking so large a launch for races; give it a smaller input"));
         }
         if after_grid_barrier {
@@ -115,17 +128,18 @@ impl Races {
             Manner::Load | Manner::ScalarLoad => (Some(Kind::Read), false),
             Manner::Store { new, .. } if is_signal || raises_a_flag(touch, new) => (Some(Kind::Signal), false),
             Manner::Store { .. } => (Some(Kind::Write), false),
-            Manner::Accumulate => (Some(Kind::Accumulate), false),
+            Manner::Accumulate { returns_old } => (Some(Kind::Accumulate), returns_old),
             Manner::Update => (Some(Kind::Signal), true),
             Manner::Replace { returns_old } => (Some(Kind::Signal), returns_old),
         };
         let index = wave.thread / LANES;
+        let others_signal = self.signals[usize::from(self.signals[0].0 == wave)].1;
         for (space, lanes) in lanes_by_space(touch) {
             let shadow = if space == Space::Shared { &mut block.shared } else { &mut self.global };
             let mut visit = Visit {
                 touch,
                 space,
-                event: Event { block: wave.block as u32, turn: self.now, site, wave: index as u8, kind: Kind::Read },
+                event: Event { block: wave.block as u32, time: self.now, site, wave: index as u8, kind: Kind::Read },
                 barrier: block.barrier,
                 horizon: block.horizons[index],
                 has_fenced: self.has_fenced,
@@ -136,22 +150,28 @@ impl Races {
                 reported_lane: LANES,
             };
             let pages = &mut shadow.pages;
-            let mut has_heard = false;
+            let horizon = &mut block.horizons[index];
             match kind {
+                Some(kind @ (Kind::Read | Kind::Write)) if visit.takes_as_a_row(pages, kind) => {}
                 Some(Kind::Read) => each_cell(pages, touch, lanes, |cell, piece| visit.reads(cell, piece)),
-                Some(kind @ (Kind::Write | Kind::Accumulate)) => {
-                    each_cell(pages, touch, lanes, |cell, piece| visit.writes(cell, piece, kind));
+                Some(Kind::Write) => {
+                    each_cell(pages, touch, lanes, |cell, piece| visit.writes(cell, piece, Kind::Write))
                 }
                 _ => each_cell(pages, touch, lanes, |cell, piece| {
-                    has_heard |= listens && cell.write != Record::NONE;
-                    if let Some(kind) = kind {
-                        cell.write = visit.record(kind, piece.lane);
+                    if listens {
+                        *horizon = visit.heard_in(cell, others_signal).max(*horizon);
+                    }
+                    match kind {
+                        Some(Kind::Accumulate) => visit.writes(cell, piece, Kind::Accumulate),
+                        Some(kind) => cell.write = visit.record(kind, piece.lane),
+                        None => {}
                     }
                 }),
             }
-            if has_heard {
-                block.horizons[index] = self.now;
-            }
+        }
+        if matches!(kind, Some(Kind::Accumulate | Kind::Signal)) {
+            self.signals = [(wave, self.now), self.signals[usize::from(self.signals[0].0 == wave)]];
+            self.now += 1;
         }
     }
 
@@ -159,12 +179,12 @@ impl Races {
         let number = *self.site_numbers.entry(touch.pc).or_insert_with(|| {
             let is_waiting =
                 matches!(touch.manner, Manner::Load) && is_waiting_for_a_flag(self.gpu, touch.pc, self.memory);
-            self.sites.push(Site { pc: touch.pc, bytes: touch.bytes, is_waiting, turn: 0, events: [[0; 5]; 2] });
+            self.sites.push(Site { pc: touch.pc, bytes: touch.bytes, is_waiting, time: 0, events: [[0; 5]; 2] });
             self.sites.len() as u32 - 1
         });
         let site = &mut self.sites[number as usize];
-        if site.turn != self.now {
-            (site.turn, site.events) = (self.now, [[0; 5]; 2]);
+        if site.time != self.now {
+            (site.time, site.events) = (self.now, [[0; 5]; 2]);
         }
         number
     }
@@ -244,6 +264,51 @@ struct Visit<'a> {
 }
 
 impl Visit<'_> {
+    /// What `reads` or `writes` would do for each lane, if that is the same for all and needs no report.
+    #[inline(always)]
+    fn takes_as_a_row(&mut self, pages: &mut Pages, kind: Kind) -> bool {
+        let start = self.touch.addresses[0];
+        if !self.touch.is_a_row || !start.is_multiple_of(4) {
+            return false;
+        }
+        let page = pages.page(start / PAGE_BYTES, 2);
+        let cells = page.cells[(start % PAGE_BYTES) as usize / 4..].first_chunk_mut::<LANES>();
+        let Some(cells) = cells.filter(|_| page.grain == 2) else { return false };
+        let Cell { write, read } = cells[0];
+        let difference = |cell: &Cell| cell.write.event() ^ write.event() | cell.read.event() ^ read.event();
+        if cells.iter().fold(0, |all, cell| all | difference(cell)) != 0 {
+            return false;
+        }
+        match (kind, self.standing(0, write, kind), self.standing(1, read, kind)) {
+            (Kind::Read, Standing::Racing, _) => return false,
+            (Kind::Read, _, Standing::Ordered) => {
+                let event = self.record(kind, 0).event();
+                cells.iter_mut().enumerate().for_each(|(lane, cell)| cell.read = Record::new(event, lane));
+            }
+            (Kind::Read, ..) => {}
+            (_, _, Standing::Ordered) if write == Record::NONE => {
+                let event = self.record(kind, 0).event();
+                cells.iter_mut().enumerate().for_each(|(lane, cell)| cell.write = Record::new(event, lane));
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    /// The time up to which a wave that reads this flag knows what the others did. A cell keeps only one atomic of many.
+    fn heard_in(&self, cell: &Cell, others_signal: u32) -> u32 {
+        match self.event_of(cell.write.event()) {
+            Some(Event { kind: Kind::Accumulate | Kind::Signal, .. }) => others_signal,
+            Some(write) if (write.block, write.wave) != (self.event.block, self.event.wave) => write.time,
+            _ => 0,
+        }
+    }
+
+    #[inline(always)]
+    fn event_of(&self, number: u32) -> Option<Event> {
+        self.events.get((number as usize).wrapping_sub(1)).copied()
+    }
+
     /// Of two reads that nothing orders, the first is kept: the wave that made the second may go on to write.
     #[inline(always)]
     fn reads(&mut self, cell: &mut Cell, piece: Piece) {
@@ -262,9 +327,8 @@ impl Visit<'_> {
             if cell.write != Record::NONE && self.clashes_within_the_wave(cell.write, piece, new) {
                 return self.report(cell.write, piece, kind);
             }
-            // What an earlier block left in shared memory is no value of this one's.
-            let has_a_value = self.space == Space::Global || cell.write != Record::NONE;
-            if has_a_value && bits_of(old, piece.lane, piece) == bits_of(new, piece.lane, piece) {
+            // A value from before the launch does not count: that the test's data repeats it mends no race.
+            if cell.write != Record::NONE && bits_of(old, piece.lane, piece) == bits_of(new, piece.lane, piece) {
                 return self.rewrites(cell, piece, standing);
             }
         }
@@ -272,6 +336,13 @@ impl Visit<'_> {
             self.report(cell.write, piece, kind);
         } else if self.standing(1, cell.read, kind) == Standing::Racing {
             self.report(cell.read, piece, kind);
+        }
+        // The write that gave a sum its start must be ordered before every term, so it takes an older read's place.
+        if kind == Kind::Accumulate
+            && let Some(Event { kind: Kind::Write | Kind::Rewrite, time, .. }) = self.event_of(cell.write.event())
+            && self.event_of(cell.read.event()).is_none_or(|read| read.time <= time)
+        {
+            cell.read = cell.write;
         }
         // As with reads, the first of those that nothing orders is kept.
         if kind == Kind::Write || standing != Standing::Harmless {
@@ -282,8 +353,8 @@ impl Visit<'_> {
     /// Threads may all write one value, and then read it. But a tile that is written anew while another wave still reads
     /// it lacks a barrier, even if the test's data is the same each time.
     fn rewrites(&mut self, cell: &mut Cell, piece: Piece, standing: Standing) {
-        if standing == Standing::Ordered && cell.write != Record::NONE {
-            if self.events[cell.write.event() as usize - 1].turn == self.event.turn {
+        if standing == Standing::Ordered {
+            if self.events[cell.write.event() as usize - 1].time == self.event.time {
                 return;
             }
             if self.space == Space::Shared && self.standing(1, cell.read, Kind::Write) == Standing::Racing {
@@ -293,7 +364,7 @@ impl Visit<'_> {
         cell.write = self.record(Kind::Rewrite, piece.lane);
     }
 
-    /// Whether this instruction made the record, in this turn.
+    /// Whether this instruction made the record, at this time.
     #[inline(always)]
     fn is_own_site(&self, record: Record) -> bool {
         self.sites[self.event.site as usize].events[self.space as usize].contains(&record.event())
@@ -319,19 +390,14 @@ impl Visit<'_> {
     }
 
     fn judge(&self, number: u32, kind: Kind) -> Standing {
-        let Some(earlier) = self.events.get((number as usize).wrapping_sub(1)) else { return Standing::Ordered };
+        let Some(earlier) = self.event_of(number) else { return Standing::Ordered };
         let is_ordered = if earlier.block == self.event.block {
-            earlier.wave == self.event.wave || earlier.turn <= self.barrier.max(self.horizon)
+            earlier.wave == self.event.wave || earlier.time <= self.barrier.max(self.horizon)
         } else {
-            earlier.turn <= self.horizon && (self.has_fenced || !matches!(earlier.kind, Kind::Write | Kind::Rewrite))
+            earlier.time <= self.horizon && (self.has_fenced || !matches!(earlier.kind, Kind::Write | Kind::Rewrite))
         };
-        let (earlier_bytes, bytes) = (self.sites[earlier.site as usize].bytes, self.touch.bytes);
-        // A compiler may widen a load of one or two bytes, and so take in their neighbours.
-        let is_widened = |read: usize, written: usize| written < read.min(4);
         match (earlier.kind, kind) {
             _ if is_ordered => Standing::Ordered,
-            (Kind::Read, Kind::Write) if is_widened(earlier_bytes, bytes) => Standing::Harmless,
-            (Kind::Write, Kind::Read) if is_widened(bytes, earlier_bytes) => Standing::Harmless,
             (Kind::Signal, _) | (Kind::Read | Kind::Rewrite, Kind::Read) => Standing::Harmless,
             (Kind::Accumulate, Kind::Accumulate) => Standing::Harmless,
             _ => Standing::Racing,
@@ -350,6 +416,16 @@ impl Visit<'_> {
 
     #[cold]
     fn report(&mut self, earlier: Record, piece: Piece, kind: Kind) {
+        let (first, second) = (self.events[earlier.event() as usize - 1], Event { kind, ..self.event });
+        let address = self.touch.addresses[piece.lane] + piece.offset as u64;
+        // A compiler may widen a narrow load upwards, and a narrow atomic either way, and so take in its neighbours.
+        let is_widened = |wide: Event, narrow: Event| {
+            self.sites[narrow.site as usize].bytes < self.sites[wide.site as usize].bytes.min(4)
+                && (wide.kind == Kind::Accumulate || wide.kind == Kind::Read && !address.is_multiple_of(4))
+        };
+        if is_widened(first, second) || is_widened(second, first) {
+            return;
+        }
         // A lane's access counts once, however many cells it has.
         if core::mem::replace(&mut self.reported_lane, piece.lane) == piece.lane {
             return;
@@ -363,9 +439,7 @@ impl Visit<'_> {
                 _ => "wrote it",
             },
         };
-        let first = deed(self.events[earlier.event() as usize - 1], earlier.lane());
-        let address = self.touch.addresses[piece.lane] + piece.offset as u64;
-        self.findings.add("race", address, &[first, deed(Event { kind, ..self.event }, piece.lane)]);
+        self.findings.add("race", address, &[deed(first, earlier.lane()), deed(second, piece.lane)]);
     }
 }
 

@@ -1,17 +1,16 @@
 //! `uninit`: a thread reads device or shared memory that nothing has written.
 //!
-//! A load counts only if all its bytes are unwritten, since compilers widen loads. Right code also reads what it will
-//! throw away: the end of a tile in shared memory or in a buffer, or the padding of a structure. Such a value is only a suspect. It is
-//! followed through the registers, and reported if it reaches global memory.
+//! Right code also reads what it will throw away: the end of a tile in shared memory or in a buffer, the padding of a
+//! structure, or the rest of a widened load. Such a value is only a suspect, and is reported if it reaches global memory.
 
 use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
-use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::ops::Range;
 
 use super::findings::{Deed, Findings};
-use super::{Space, Who, lanes_by_space, wanted};
+use super::suspects::{Registers, Suspect, Words};
+use super::{ROW_BYTES, Space, Who, lanes_by_space, wanted};
 use crate::driver::MEMORY;
 use crate::isa::{Flow, Manner, Touch};
 use crate::memory::{LANES, SHARED_APERTURE, lanes_of};
@@ -21,8 +20,6 @@ const WHAT: &str = "read of unwritten memory";
 const CHUNK_BYTES: u64 = 32 << 10;
 /// No structure has more padding in one stretch.
 const LONGEST_PADDING: u64 = 128;
-/// A word of private memory is followed as if it were a register, numbered from here.
-const FIRST_PRIVATE: usize = 1024;
 
 /// By their starts. One that is wholly written is dropped.
 static ALLOCATIONS: Lock<BTreeMap<u64, Allocation>> = Lock::new(BTreeMap::new());
@@ -57,6 +54,12 @@ impl Bytes {
     fn has_any(&self, range: Range<u64>) -> bool {
         words_of(range)
             .any(|(chunk, word, mask)| matches!(self.0.get(chunk), Some(Some(bits)) if bits[word] & mask != 0))
+    }
+
+    #[inline(always)]
+    fn has_all(&self, range: Range<u64>) -> bool {
+        words_of(range)
+            .all(|(chunk, word, mask)| matches!(self.0.get(chunk), Some(Some(bits)) if bits[word] & mask == mask))
     }
 
     /// Whether a structure that was written may have padding here.
@@ -109,30 +112,20 @@ pub struct Unwritten {
 #[derive(Default)]
 pub struct Block {
     shared: Bytes,
-    /// For each wave, by register.
-    suspects: [BTreeMap<usize, Suspect>; 16],
-}
-
-/// A value that came from unwritten memory, in some lanes of a register.
-#[derive(Clone)]
-struct Suspect {
-    lanes: u64,
-    load: Arc<Load>,
-    /// It may be padding, and has only been copied so far.
-    may_be_padding: bool,
-}
-
-struct Load {
-    pc: u64,
-    addresses: Vec<u64>,
+    /// For each wave.
+    suspects: [Registers; 16],
+    shared_suspects: Words,
 }
 
 /// Of the lanes of a load.
 #[derive(Default)]
 struct Unset {
+    /// Those that read nothing that was written.
     lanes: u64,
     /// Those among them that may have read padding.
     padding: u64,
+    /// For each word of the load, the other lanes in which it was not written.
+    words: [u64; 4],
 }
 
 impl Unwritten {
@@ -144,7 +137,7 @@ impl Unwritten {
         let [global, shared, private] = lanes_by_space(touch);
         let is_load = matches!(touch.manner, Manner::Load | Manner::ScalarLoad);
         let mut unset = Unset::default();
-        if self.is_checked && (is_load || matches!(touch.manner, Manner::Accumulate | Manner::Update)) {
+        if self.is_checked && !matches!(touch.manner, Manner::Store { .. } | Manner::Replace { .. }) {
             unset.find(touch, shared, SHARED_APERTURE..u64::MAX, &block.shared);
             ALLOCATIONS.with(|all| unset.find_in_allocations(touch, global, all));
         }
@@ -155,33 +148,38 @@ impl Unwritten {
             });
         }
 
-        let mut report = |pc: u64, addresses: &[u64], lanes: u64| {
-            for lane in lanes_of(lanes) {
-                let who = Who { thread: wave.thread + lane, ..wave };
-                findings.add(WHAT, addresses[lane], &[Deed { who, pc, verb: "read it" }]);
-            }
+        let suspect = |lane: usize, offset: u64, may_be_padding: bool| {
+            let (address, thread) = (touch.addresses[lane] + offset, (wave.thread + lane) as u16);
+            Suspect { pc: touch.pc, address, thread, may_be_padding }
+        };
+        let mut report = |Suspect { pc, address, thread, .. }| {
+            findings.add(WHAT, address, &[Deed { who: Who { thread: thread.into(), ..wave }, pc, verb: "read it" }]);
         };
         let doubtful = match touch.manner {
             Manner::Load if touch.is_buffered => unset.lanes,
             Manner::Load => unset.lanes & shared | unset.padding,
             _ => 0,
         };
-        report(touch.pc, touch.addresses, unset.lanes & !doubtful);
+        lanes_of(unset.lanes & !doubtful).for_each(|lane| report(suspect(lane, 0, false)));
 
         let suspects = &mut block.suspects[wave.thread / LANES];
-        if !suspects.is_empty() {
-            follow_through_private_memory(suspects, touch, private);
-            if !is_load {
-                for suspect in suspects.range(touch.data.clone()).map(|(_, suspect)| suspect) {
-                    let lanes = if suspect.may_be_padding { 0 } else { suspect.lanes & global };
-                    report(suspect.load.pc, &suspect.load.addresses, lanes);
-                }
+        if !suspects.is_empty() || !block.shared_suspects.is_empty() {
+            if is_load {
+                touch.data.clone().for_each(|register| suspects.acquit(register, touch.active));
+            } else {
+                let stored = touch.data.clone().flat_map(|register| suspects.among(register, global));
+                stored.map(|(_, suspect)| suspect).filter(|suspect| !suspect.may_be_padding).for_each(report);
             }
+            suspects.follow_through_private(touch, is_load, private);
+            suspects.follow_through_shared(touch, is_load, shared, &mut block.shared_suspects);
         }
-        if doubtful != 0 {
-            let load = Arc::new(Load { pc: touch.pc, addresses: touch.addresses.into() });
-            let suspect = Suspect { lanes: doubtful, load, may_be_padding: unset.padding == doubtful };
-            suspects.extend(touch.data.clone().map(|register| (register, suspect.clone())));
+        if is_load && (doubtful != 0 || unset.words != [0; 4]) {
+            for ((index, register), partly) in (0..).zip(touch.data.clone()).zip(unset.words) {
+                let padding = unset.padding | partly;
+                let new =
+                    lanes_of(doubtful | partly).map(|lane| (lane, suspect(lane, 4 * index, padding >> lane & 1 == 1)));
+                suspects.add(register, new);
+            }
         }
     }
 }
@@ -189,7 +187,7 @@ impl Unwritten {
 impl Unset {
     #[inline(always)]
     fn find_in_allocations(&mut self, touch: &Touch, mut lanes: u64, all: &BTreeMap<u64, Allocation>) {
-        while let Some(lane) = lanes_of(lanes).next() {
+        while let Some(lane) = lanes_of(lanes).next().filter(|_| !all.is_empty()) {
             // The lanes that lie in the same allocation as this one, or in the same gap between two.
             let address = touch.addresses[lane];
             let before = all.range(..=address).next_back();
@@ -201,9 +199,12 @@ impl Unset {
                     start..all.range(address..).next().map_or(u64::MAX, |(start, _)| *start)
                 }
             };
-            let within = (0..)
-                .zip(touch.addresses)
-                .fold(0, |all, (lane, address)| all | u64::from(range.contains(address)) << lane);
+            let within = match touch.is_a_row && range.contains(&(address + ROW_BYTES - 1)) {
+                true => lanes,
+                false => {
+                    (0..).zip(touch.addresses).fold(0, |all, (lane, it)| all | u64::from(range.contains(it)) << lane)
+                }
+            };
             if let Some((_, allocation)) = holder {
                 self.find(touch, lanes & within, range, &allocation.bytes);
             }
@@ -213,9 +214,24 @@ impl Unset {
 
     #[inline(always)]
     fn find(&mut self, touch: &Touch, lanes: u64, range: Range<u64>, written: &Bytes) {
+        let first = touch.addresses[0].wrapping_sub(range.start);
+        if touch.is_a_row && lanes == u64::MAX && written.has_all(first..first + ROW_BYTES) {
+            return;
+        }
         for lane in lanes_of(lanes) {
             let offset = touch.addresses[lane] - range.start;
-            if written.has_any(offset..offset + touch.bytes as u64) || is_hosts(touch.addresses[lane], touch.bytes) {
+            let whole = offset..offset + touch.bytes as u64;
+            if written.has_all(whole.clone()) {
+                continue;
+            }
+            if written.has_any(whole.clone()) {
+                for (lanes, start) in self.words.iter_mut().zip(whole.step_by(4)) {
+                    *lanes |=
+                        u64::from(!written.has_any(start..start + 4) && !is_hosts(range.start + start, 4)) << lane;
+                }
+                continue;
+            }
+            if is_hosts(touch.addresses[lane], touch.bytes) {
                 continue;
             }
             self.lanes |= 1 << lane;
@@ -237,6 +253,9 @@ fn is_hosts(address: u64, bytes: usize) -> bool {
 /// Calls `visit` with the start and the length of each stretch that neighbouring lanes cover.
 #[inline(always)]
 fn stretches(touch: &Touch, lanes: u64, mut visit: impl FnMut(u64, u64)) {
+    if touch.is_a_row && lanes != 0 {
+        return visit(touch.addresses[0], ROW_BYTES);
+    }
     let mut stretch = 0..0;
     for address in lanes_of(lanes).map(|lane| touch.addresses[lane]) {
         if address != stretch.end {
@@ -252,44 +271,6 @@ fn stretches(touch: &Touch, lanes: u64, mut visit: impl FnMut(u64, u64)) {
     }
 }
 
-/// Code that is not optimised keeps every variable there.
-fn follow_through_private_memory(suspects: &mut BTreeMap<usize, Suspect>, touch: &Touch, mut private: u64) {
-    let is_load = matches!(touch.manner, Manner::Load);
-    if is_load {
-        touch.data.clone().for_each(|register| acquit(suspects, register, touch.active & !private));
-    }
-    while let Some(lane) = lanes_of(private).next() {
-        let address = touch.addresses[lane];
-        let lanes =
-            lanes_of(private).filter(|&other| touch.addresses[other] == address).fold(0, |all, lane| all | 1 << lane);
-        for (word, register) in (FIRST_PRIVATE + address as u32 as usize / 4..).zip(touch.data.clone()) {
-            let (from, to) = if is_load { (word, register) } else { (register, word) };
-            let moved = if touch.bytes >= 4 { suspects.get(&from).cloned() } else { None };
-            assign(suspects, to, lanes, moved);
-        }
-        private &= !lanes;
-    }
-}
-
-fn acquit(suspects: &mut BTreeMap<usize, Suspect>, register: usize, lanes: u64) {
-    if let Some(suspect) = suspects.get_mut(&register) {
-        suspect.lanes &= !lanes;
-        if suspect.lanes == 0 {
-            suspects.remove(&register);
-        }
-    }
-}
-
-/// A register has one suspect, so a new one takes the place of any in its other lanes.
-fn assign(suspects: &mut BTreeMap<usize, Suspect>, register: usize, lanes: u64, value: Option<Suspect>) {
-    match value {
-        Some(suspect) if suspect.lanes & lanes != 0 => {
-            suspects.insert(register, Suspect { lanes: suspect.lanes & lanes, ..suspect });
-        }
-        _ => acquit(suspects, register, lanes),
-    }
-}
-
 impl Block {
     #[inline(always)]
     pub fn has_suspects(&self, wave: Who) -> bool {
@@ -297,15 +278,6 @@ impl Block {
     }
 
     pub fn computes(&mut self, wave: Who, flow: &Flow) {
-        let suspects = &mut self.suspects[wave.thread / LANES];
-        let mut sources = flow.from.iter().filter_map(|(registers, lanes)| {
-            let suspect = suspects.range(registers.clone()).next()?.1;
-            let (lanes, may_be_padding) = (suspect.lanes & lanes & flow.lanes, suspect.may_be_padding && flow.is_copy);
-            (lanes != 0).then(|| Suspect { lanes, load: suspect.load.clone(), may_be_padding })
-        });
-        let result = sources.next();
-        for register in flow.to.clone() {
-            assign(suspects, register, flow.lanes, result.clone());
-        }
+        self.suspects[wave.thread / LANES].computes(flow);
     }
 }

@@ -11,6 +11,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::alloc::{GlobalAlloc, Layout};
 use core::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use core::sync::atomic::{AtomicPtr, Ordering::SeqCst};
 use core::{mem, ptr};
 
 pub use self::cpu::{Cpu, Quad};
@@ -38,7 +39,8 @@ unsafe extern "C" {
     pub fn strdup(text: *const c_char) -> *mut c_void;
     pub safe fn usleep(microseconds: c_uint) -> c_int;
     safe fn __errno_location() -> *mut c_int;
-    safe fn _exit(status: c_int) -> !;
+    #[link_name = "_Exit"]
+    pub safe fn exit_at_once(status: c_int) -> !;
     fn clock_gettime(clock: c_int, time: *mut [i64; 2]) -> c_int;
     fn dl_iterate_phdr(visit: VisitLibrary, argument: *mut c_void) -> c_int;
     fn dlopen(path: *const c_char, flags: c_int) -> *mut c_void;
@@ -84,24 +86,19 @@ pub fn hidden_symbol(name: &CStr) -> *mut c_void {
     unsafe { dlsym(RTLD_NEXT, name.as_ptr()) }
 }
 
-/// The HSA runtime's own `name`. Unlike [`hidden_symbol`], this finds a runtime that Python loaded privately.
+/// The HSA runtime's own `name`.
 pub fn runtime_symbol(name: &CStr) -> *mut c_void {
-    unsafe extern "C" fn visit(library: &Library, _: usize, found: *mut c_void) -> c_int {
-        // SAFETY: the loader gives a C string, and `found` is the variable below.
-        unsafe {
-            let file = CStr::from_ptr(library.path).to_bytes().rsplit(|&byte| byte == b'/').next();
-            let is_runtime = file.is_some_and(|file| file.starts_with(b"libhsa-runtime64"));
-            if is_runtime {
-                *found.cast() = library.path;
-            }
-            is_runtime.into()
-        }
-    }
-    let mut path: *const c_char = ptr::null();
-    // SAFETY: the path is the loader's own. The handle is kept, so the symbol stays valid.
+    symbol_in(b"libhsa-runtime64", name)
+}
+
+/// In the library whose file's name starts so. Unlike [`hidden_symbol`], this finds one that Python loaded privately.
+pub fn symbol_in(library: &[u8], name: &CStr) -> *mut c_void {
+    let files = loaded_files();
+    let is_it = |path: &&[u8]| path.rsplit(|&byte| byte == b'/').next().is_some_and(|file| file.starts_with(library));
+    let path = files.split_inclusive(|&byte| byte == 0).find(is_it);
+    // SAFETY: each path ends with a zero. The handle is kept, so the symbol stays valid.
     unsafe {
-        dl_iterate_phdr(visit, (&raw mut path).cast());
-        let handle = if path.is_null() { ptr::null_mut() } else { dlopen(path, RTLD_LAZY_NOLOAD) };
+        let handle = path.map_or(ptr::null_mut(), |path| dlopen(path.as_ptr().cast(), RTLD_LAZY_NOLOAD));
         if handle.is_null() { hidden_symbol(name) } else { dlsym(handle, name.as_ptr()) }
     }
 }
@@ -141,12 +138,22 @@ pub fn demangle(name: &CStr) -> Option<String> {
     }
 }
 
-/// `name`, then `rest`, in the folder where rocmenv installed the emulator.
+/// Where rocmenv installed the emulator. It is kept, since a program may clear or overwrite its environment.
+pub fn installed_folder() -> Option<&'static [u8]> {
+    static KNOWN: AtomicPtr<c_char> = AtomicPtr::new(ptr::null_mut());
+    // SAFETY: getenv takes a C string and gives one or null. Its copy is never freed.
+    unsafe {
+        if KNOWN.load(SeqCst).is_null() {
+            let variable = CString::new(FOLDER_VARIABLE).ok()?;
+            KNOWN.store(strdup(getenv(variable.as_ptr()).as_ref().map(ptr::from_ref)?).cast(), SeqCst);
+        }
+        Some(CStr::from_ptr(ptr::NonNull::new(KNOWN.load(SeqCst))?.as_ptr()).to_bytes())
+    }
+}
+
+/// `name`, then `rest`, in that folder.
 pub fn installed_path(name: &str, rest: &[u8]) -> Option<CString> {
-    let variable = CString::new(FOLDER_VARIABLE).ok()?;
-    // SAFETY: getenv takes a C string and gives one or null, which is copied at once.
-    let folder = unsafe { CStr::from_ptr(getenv(variable.as_ptr()).as_ref().map(ptr::from_ref)?) };
-    CString::new([folder.to_bytes(), b"/", name.as_bytes(), rest].concat()).ok()
+    CString::new([installed_folder()?, b"/", name.as_bytes(), rest].concat()).ok()
 }
 
 pub fn anonymous_file(name: &CStr) -> c_int {
@@ -198,7 +205,7 @@ pub fn exit_saying(status: c_int, text: &str) -> ! {
         write(STDERR, text.as_ptr().cast(), text.len());
     }
     process::stop_in_debugger();
-    _exit(status)
+    exit_at_once(status)
 }
 
 pub struct Malloc;

@@ -7,10 +7,22 @@ use core::ptr;
 
 const SIGTRAP: c_int = 5;
 const SIG_IGN: usize = 1;
+const RTLD_DL_LINKMAP: c_int = 2;
+
+/// The start of `struct link_map`.
+#[repr(C)]
+pub struct LinkMap {
+    pub base: u64,
+    pub name: *const c_char,
+    _dynamic: u64,
+    pub next: *const LinkMap,
+}
 
 pub type ExitHandler = extern "C" fn(status: c_int, *mut c_void);
 
 unsafe extern "C" {
+    fn backtrace(addresses: *mut u64, count: c_int) -> c_int;
+    fn dladdr1(address: u64, symbol: *mut [usize; 4], file: *mut *const LinkMap, what: c_int) -> c_int;
     safe fn exit(status: c_int) -> !;
     fn fclose(stream: *mut c_void) -> c_int;
     fn fgetc(stream: *mut c_void) -> c_int;
@@ -55,6 +67,25 @@ pub fn dump(path: &CStr, address: u64, length: usize) {
         let descriptor = super::open(path.as_ptr(), super::O_WRONLY_CREAT_APPEND, 0o600);
         super::write(descriptor, address as *const c_void, length);
         super::close(descriptor);
+    }
+}
+
+/// The return addresses of the calls that led into this library, the innermost first.
+pub fn callers(count: usize) -> Vec<u64> {
+    let mut addresses = [0; 16];
+    // SAFETY: the length is the buffer's own.
+    let length = unsafe { backtrace(addresses.as_mut_ptr(), addresses.len() as c_int) };
+    let ours = file_at(addresses[0]);
+    addresses.into_iter().take(length as usize).skip_while(|&address| file_at(address) == ours).take(count).collect()
+}
+
+/// The base and the path of the library that holds an address. The program's own path is empty.
+pub fn file_at(address: u64) -> Option<(u64, String)> {
+    let mut file = ptr::null();
+    // SAFETY: `Dl_info` is four words. When the call succeeds, `file` points to the loader's record, with a C string.
+    unsafe {
+        let is_found = dladdr1(address, &mut [0; 4], &mut file, RTLD_DL_LINKMAP) != 0;
+        is_found.then(|| ((*file).base, CStr::from_ptr((*file).name).to_string_lossy().into_owned()))
     }
 }
 

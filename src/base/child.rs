@@ -2,6 +2,8 @@
 //!
 //! Start one inside [`interrupt::deferred`], and from a thread that lasts as long as the child.
 
+use std::collections::BTreeSet;
+use std::fs;
 use std::io::{self, PipeWriter};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
@@ -56,8 +58,10 @@ impl Child {
 
     pub fn wait(&mut self) -> io::Result<ExitStatus> {
         let status = self.process.wait()?;
-        if self.role == Role::Command {
-            interrupt::stop_passing_on(status);
+        if self.role == Role::Command
+            && let Some(signal) = interrupt::stop_passing_on(status)
+        {
+            end_orphans(signal);
         }
         Ok(status)
     }
@@ -92,6 +96,23 @@ impl Child {
 pub fn cannot_run(command: &Command, cause: &io::Error) -> Error {
     Error::at("run", Path::new(command.get_program()), cause)
         .hint("check that it is a program, and that you may run it")
+}
+
+/// A shell dies of a signal without passing it on. As `nohup` may ask, a process that ignores it lives on.
+fn end_orphans(signal: c_int) {
+    let (mut told, deadline) = (BTreeSet::new(), Instant::now() + Duration::from_secs(1));
+    while process::wait(WaitOptions::NOHANG).is_ok() && Instant::now() < deadline {
+        own_children().filter(|&child| told.insert(child)).for_each(|child| sys::send(child, signal));
+        sleep(POLL);
+    }
+}
+
+fn own_children() -> impl Iterator<Item = c_int> {
+    let parent = format!("\nPPid:\t{}\n", std::process::id());
+    fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(move |entry| {
+        let id = entry.file_name().to_str()?.parse().ok()?;
+        String::from_utf8_lossy(&fs::read(entry.path().join("status")).ok()?).contains(&parent).then_some(id)
+    })
 }
 
 fn is_gone(group: Pid) -> bool {

@@ -10,6 +10,7 @@ use libc::{
     SIGABRT, SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGPROF, SIGPWR, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGVTALRM, SIGXCPU,
     SIGXFSZ, c_int, c_void, siginfo_t,
 };
+use rustix::process;
 
 use super::sys;
 
@@ -24,6 +25,8 @@ static DEFERRALS: AtomicU32 = AtomicU32::new(0);
 static PENDING: AtomicI32 = AtomicI32::new(0);
 /// The process of the user's command, or 0.
 static COMMAND: AtomicI32 = AtomicI32::new(0);
+/// The last signal that was sent on to it, or 0.
+static PASSED_ON: AtomicI32 = AtomicI32::new(0);
 
 /// Runs `work`, which should return soon once [`is_pending`]. The process then dies of the signal, so that a
 /// calling script stops too.
@@ -65,12 +68,14 @@ pub(super) fn pass_on_to(command: c_int) {
     }
 }
 
-/// A signal that the command survived is done with.
-pub(super) fn stop_passing_on(status: ExitStatus) {
+/// A signal that the command survived is done with. Gives one that was sent on to it, and that it ended by.
+pub(super) fn stop_passing_on(status: ExitStatus) -> Option<c_int> {
     COMMAND.store(0, SeqCst);
     if status.signal() != Some(PENDING.load(SeqCst)) {
         PENDING.store(0, SeqCst);
     }
+    let signal = PASSED_ON.swap(0, SeqCst);
+    (signal != 0 && (status.signal() == Some(signal) || status.code() == Some(128 + signal))).then_some(signal)
 }
 
 extern "C" fn on_ending(signal: c_int, origin: &siginfo_t, _: *mut c_void) {
@@ -79,6 +84,9 @@ extern "C" fn on_ending(signal: c_int, origin: &siginfo_t, _: *mut c_void) {
     let was_typed = has_a_key && origin.si_code == libc::SI_KERNEL;
     let command = COMMAND.load(SeqCst);
     if command != 0 && !was_typed {
+        // The processes that it leaves behind then become rocmenv's children, and can be sent the signal too.
+        let _ = process::set_child_subreaper(Some(process::getpid()));
+        PASSED_ON.store(signal, SeqCst);
         sys::send(command, signal);
     }
     // A script's background jobs ignore those two only so that the keys do not reach them.

@@ -1,8 +1,8 @@
 //! Asks the emulator to check kernels, and gathers what it found.
 
+use std::io;
 use std::os::unix::fs::symlink;
 use std::path::Path;
-use std::{fs, io};
 
 use clap::ValueEnum;
 
@@ -15,6 +15,8 @@ pub enum Check {
     Race,
     /// A read of device or shared memory that nothing has written
     Uninit,
+    /// Device memory that the program has not freed when it exits
+    Leak,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -34,7 +36,6 @@ impl Checks {
         let names = self.checks.iter().filter_map(Check::to_possible_value);
         let mut lines = Vec::from_iter(names.map(|name| format!("check {}\n", name.get_name())));
         lines.extend(self.kernels.iter().map(|part| format!("kernel {part}\n")));
-        lines.push(format!("stderr {}\n", fs::read_link("/proc/self/fd/2").unwrap_or_default().display()));
         private::write(file, lines.concat())
     }
 }

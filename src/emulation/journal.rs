@@ -18,6 +18,8 @@ const LIBRARY_LIMIT: u64 = 16 << 20;
 pub struct Note<T> {
     pub pid: u32,
     pub program: String,
+    /// What the process printed went to rocmenv's own stderr.
+    pub was_seen: bool,
     pub what: T,
 }
 
@@ -37,7 +39,8 @@ impl Emulator {
 
     /// The lines of each finding that went to some other stderr than rocmenv's.
     pub fn unseen_findings(&self) -> Vec<Note<Vec<String>>> {
-        notes(&self.file(protocol::FINDINGS), |_, text| text.split('\t').map(str::to_owned).collect())
+        let all = notes(&self.file(protocol::FINDINGS), |_, text| text.split('\t').map(str::to_owned).collect());
+        all.into_iter().filter(|note| !note.was_seen).collect()
     }
 
     /// The kernels that are running, or were when their process ended.
@@ -73,10 +76,13 @@ impl Emulator {
 }
 
 fn notes<T>(file: &Path, what: impl Fn(&str, &str) -> T) -> Vec<Note<T>> {
-    let note = |line: &str| match Vec::from_iter(line.splitn(4, '\t'))[..] {
-        [kind, pid, program, text] => {
-            Some(Note { pid: pid.parse().ok()?, program: program.into(), what: what(kind, text) })
-        }
+    let note = |line: &str| match Vec::from_iter(line.splitn(5, '\t'))[..] {
+        [kind, pid, program, seen, text] => Some(Note {
+            pid: pid.parse().ok()?,
+            program: program.into(),
+            was_seen: seen == "seen",
+            what: what(kind, text),
+        }),
         _ => None,
     };
     String::from_utf8_lossy(&files::read(file, SIZE_LIMIT).unwrap_or_default()).lines().filter_map(note).collect()

@@ -11,7 +11,7 @@ use std::ffi::{OsStr, OsString};
 use std::num::NonZero;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::{io, thread};
+use std::{fs, io, thread};
 
 use tempfile::TempDir;
 
@@ -29,7 +29,6 @@ pub use protocol::{Gpu, Stop};
 pub const SELFTEST_LIMIT: u64 = 500_000;
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/librocmenv_gpu.so"));
-const LIBRARY_NAME: &str = "librocmenv-gpu.so";
 
 /// These select among the node's real GPUs.
 const MASKS: [&str; 4] = ["ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"];
@@ -49,20 +48,6 @@ const HARDWARE_VARIABLES: [&str; 11] = [
     "HSA_MODEL_TOPOLOGY",
     "HSA_SVM_PROFILE",
     "HSA_TOOLS_LIB",
-];
-
-const RUNTIME_SETTINGS: [(&str, &str); 7] = [
-    // Each allocation gets pages of its own, so that an access past its end is seen.
-    ("HSA_DISABLE_FRAGMENT_ALLOCATOR", "1"),
-    // `hipMallocAsync` then takes ordinary allocations, and does not map memory by hand.
-    ("HIP_MEM_POOL_USE_VM", "0"),
-    ("DEBUG_HIP_MEM_POOL_VMHEAP", "0"),
-    // The runtime would reserve gigabytes of addresses for private memory, which the emulator keeps itself.
-    ("HSA_SCRATCH_MEM", "16"),
-    ("HSA_SCRATCH_SINGLE_LIMIT", "0"),
-    ("AMD_COMGR_CACHE", "0"),
-    // HIP 7.2 would change its way of running a graph with many branches, and then crash on those of JAX.
-    ("DEBUG_HIP_GRAPH_SEGMENT_SCHEDULING", "2"),
 ];
 
 #[derive(Clone, Debug, Default)]
@@ -113,10 +98,12 @@ impl Emulator {
             topology::write(&emulator.file(protocol::TREE), &settings, options.checks.hide_device_memory())?;
             options.checks.write(&emulator.file(protocol::CHECKS))?;
             private::write(&emulator.file(protocol::SETTINGS), spell(settings))?;
+            let stderr = fs::read_link("/proc/self/fd/2").unwrap_or_default();
+            private::write(&emulator.file(protocol::STDERR), stderr.as_os_str().as_bytes())?;
             private::write(&emulator.file(protocol::REPORT), "")?;
             private::write(&emulator.file(protocol::LOADED), "")?;
             private::create_all(&emulator.file(protocol::RUNNING))?;
-            private::write(&emulator.file(LIBRARY_NAME), LIBRARY)?;
+            private::write(&emulator.file(protocol::LIBRARY), LIBRARY)?;
             Ok(emulator)
         })
     }
@@ -133,7 +120,7 @@ impl Emulator {
             (name, Some(ours))
         };
         let mut variables = vec![
-            before("LD_PRELOAD", self.file(LIBRARY_NAME).into()),
+            before("LD_PRELOAD", self.file(protocol::LIBRARY).into()),
             before("ASAN_OPTIONS", "verify_asan_link_order=0".into()),
             (protocol::FOLDER_VARIABLE, Some(self.0.path().into())),
             ("AMD_COMGR_CACHE_DIR", Some(self.file("comgr-cache").into())),
@@ -144,7 +131,7 @@ impl Emulator {
             variables
                 .push(("XLA_FLAGS", Some(OsString::from_iter(["--xla_gpu_autotune_level=0 ".as_ref(), xla_flags]))));
         }
-        variables.extend(RUNTIME_SETTINGS.map(|(name, value)| (name, Some(value.into()))));
+        variables.extend(protocol::RUNTIME_SETTINGS.map(|(name, value)| (name, Some(value.into()))));
         variables.extend(HARDWARE_VARIABLES.into_iter().chain(MASKS).map(|name| (name, None)));
         let named = |name: &str| VarName::try_from(name.to_owned()).expect("these are variables' names");
         variables.into_iter().map(|(name, value)| (named(name), value)).collect()
@@ -152,7 +139,7 @@ impl Emulator {
 
     /// Whether this is the name under which a child loads the emulator.
     pub fn is_library(&self, path: &Path) -> bool {
-        path == self.file(LIBRARY_NAME)
+        path == self.file(protocol::LIBRARY)
     }
 
     fn file(&self, name: &str) -> PathBuf {

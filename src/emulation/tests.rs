@@ -50,8 +50,8 @@ fn the_first_stop_counts() {
     let folder = tempfile::tempdir().unwrap();
     let emulator = install(&[folder.path().into()]).unwrap();
     let reports = [
-        ("fault\t1\tapp\ta: b\nunsupported\t2\tapp\tc\n", Stop::Fault("a: b".into())),
-        ("unsupported\t1\tapp\tc\nfault\t2\tapp\ta\n", Stop::Unsupported("c".into())),
+        ("fault\t1\tapp\tseen\ta: b\nunsupported\t2\tapp\tseen\tc\n", Stop::Fault("a: b".into())),
+        ("unsupported\t1\tapp\tseen\tc\nfault\t2\tapp\tseen\ta\n", Stop::Unsupported("c".into())),
     ];
     for (report, stop) in reports {
         fs::write(emulator.file(protocol::REPORT), report).unwrap();

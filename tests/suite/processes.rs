@@ -51,6 +51,15 @@ fn a_signal_ends_the_command_and_then_rocmenv() {
 }
 
 #[test]
+fn a_signal_also_ends_what_the_command_leaves_behind() {
+    let sandbox = sandbox();
+    sandbox.script("inner", "#!/bin/sh\nsleep 600 & echo $! >pid; wait");
+    for parent in PARENTS {
+        sandbox.bash(&format!("{WAITS}; {parent} sh -c './inner; :' & started; kill $!; wait $! || :; ended")).ok();
+    }
+}
+
+#[test]
 fn a_command_that_survives_a_signal_or_sends_itself_one_keeps_its_status() {
     let sandbox = sandbox();
     let handled = "trap \"exit 5\" TERM; kill $PPID; while :; do sleep 0.02; done";
@@ -104,7 +113,7 @@ fn temporary_folders_and_their_files_ignore_the_umask() {
     let sandbox = sandbox();
     let modes = "sh -c 'find tmp/* -name \"trace.*\" -o -printf \"%y%m\\n\" | sort -u >modes'";
     for umask in ["000", "002", "277"] {
-        for (parent, expected) in PARENTS.into_iter().zip(["d700\nf600\n", "d700\n"]) {
+        for (parent, expected) in PARENTS.into_iter().zip(["d700\nf600\nl777\n", "d700\n"]) {
             let parent = parent.replace("doctor 6.4", "doctor");
             let run =
                 sandbox.bash(&format!("rm -rf tmp/*; : >modes; umask {umask}; {parent} {modes} >&2 || :; cat modes"));
@@ -145,7 +154,7 @@ fn no_variable_names_a_path_that_another_account_could_make() {
     let sandbox = Sandbox::with_real_stacks(&[]);
     sandbox.script("bin/hipcc", &format!("#!/bin/sh\nenv >{}; exit 1", sandbox.text("variables")));
     assert_no_path_can_be_taken(&sandbox, ":", "rocmenv selftest system --arch gfx90a");
-    sandbox.rocmenv("selftest system --work-dir opt").exits(1).prints("any account may replace what is in");
+    sandbox.rocmenv("selftest system --work-dir opt").exits(77).prints("any account may replace what is in");
 }
 
 /// Another node's /tmp, or this one's after the site has emptied it, has no `rocmenv-UID` to hold the name.

@@ -133,7 +133,9 @@ impl Access {
                 (Then::Second(second), None) if index == 1 => (*second, exec),
                 (_, None) => (self.first, exec),
             };
-            let request = Request { addresses, offset, lanes, bytes, writes: !matches!(action, Action::Load { .. }) };
+            let writes = !matches!(action, Action::Load { .. });
+            let may_be_widened = !writes || bytes == 4 && matches!(action, Action::Atomic { .. });
+            let request = Request { addresses, offset, lanes, bytes, writes, may_be_widened };
             let spaces = Spaces { global: reach, shared: around.shared, private: &wave.private };
             pointers.locate(&request, spaces).map_err(|failure| blame(wave, failure))?;
             if let Some(observer) = &mut around.observer {

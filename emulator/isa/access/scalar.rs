@@ -124,7 +124,7 @@ impl ScalarAccess {
             let manner = match self.action {
                 Action::Load => Manner::ScalarLoad,
                 Action::Store => Manner::Replace { returns_old: false },
-                Action::Atomic { operation, returns_old } => manner_of(operation, returns_old),
+                Action::Atomic { operation, returns_old } => manner_of(operation, returns_old, true),
             };
             let (addresses, bytes, is_coherent) = (&[address], 4 * words, self.is_coherent);
             observer.touches(&Touch {
@@ -136,6 +136,7 @@ impl ScalarAccess {
                 active: 1,
                 addresses,
                 bytes,
+                is_a_row: false,
                 data: 0..0,
             });
         }

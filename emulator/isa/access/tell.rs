@@ -6,8 +6,8 @@ use core::ops::Range;
 use super::{Access, Action, Address, Then};
 use crate::isa::observer::{Flow, Manner, Observer, Touch};
 use crate::isa::operation::Operation;
-use crate::isa::wave::{LANES, Wave};
-use crate::memory::{Pointers, Request};
+use crate::isa::wave::{LANES, Row, Wave};
+use crate::memory::{Pointers, Request, lanes_of};
 
 impl Access {
     #[inline(never)]
@@ -33,7 +33,10 @@ impl Access {
                 let new = high_half.as_ref().map_or(&wave.vectors[from..][..count], |row| row);
                 (Manner::Store { old: &old, new }, from)
             }
-            Action::Atomic { operation, data, old_to, .. } => (manner_of(operation, old_to.is_some()), data[0]),
+            Action::Atomic { operation, data, old_to, .. } => {
+                let is_zero = |row: &Row| lanes_of(lanes).all(|lane| row[lane] == 0);
+                (manner_of(operation, old_to.is_some(), wave.vectors[data[0]..][..count].iter().all(is_zero)), data[0])
+            }
         };
         let data = first..first + count;
         observer.touches(&Touch {
@@ -45,6 +48,7 @@ impl Access {
             active: wave.exec(),
             addresses: &addresses,
             bytes,
+            is_a_row: pointers.is_a_row() && addresses[LANES - 1].wrapping_sub(addresses[0]) == 4 * (LANES as u64 - 1),
             data,
         });
         if let Action::Atomic { old_to: Some(to), .. } = action {
@@ -72,12 +76,12 @@ impl Access {
     }
 }
 
-pub(super) fn manner_of(operation: &Operation, returns_old: bool) -> Manner<'static> {
+pub(super) fn manner_of(operation: &Operation, returns_old: bool, may_be_zero: bool) -> Manner<'static> {
     match operation.opcode {
         0x40 | 0x60 => Manner::Replace { returns_old },
         // A compare-and-swap.
         0x41 | 0x61 | 0x90 | 0x91 | 0xd0 | 0xd1 => Manner::Update,
-        _ if returns_old => Manner::Update,
-        _ => Manner::Accumulate,
+        _ if returns_old && may_be_zero => Manner::Update,
+        _ => Manner::Accumulate { returns_old },
     }
 }

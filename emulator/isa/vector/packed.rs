@@ -6,6 +6,7 @@ use core::ops::Range;
 use super::decode::{FMA_F32, Fields, MOV_B32, find};
 use super::modifiers::narrow;
 use super::{Calculation, Part, Source, Staging};
+use crate::isa::observer::Flow;
 use crate::isa::operation::{Kind, MAX_SOURCES};
 use crate::isa::place::{Decoder, FIRST_VECTOR};
 use crate::isa::wave::{ACCUMULATORS, Wave};
@@ -126,7 +127,17 @@ impl Packed {
         matches!(&self.shape, Shape::Both([half, _]) if half.operation.opcode == MOV_B32)
     }
 
-    pub fn written(&self) -> Range<usize> {
+    pub fn flow(&self, wave: &Wave) -> Flow {
+        let mut flow = Flow { is_copy: self.only_moves(), ..Flow::opaque(self.written(), wave.exec()) };
+        match &self.shape {
+            Shape::Both([low, high]) => flow.from = [low.depends_on(0, wave), high.depends_on(0, wave)],
+            Shape::Mixed(calculation, None) => flow.from[0] = calculation.depends_on(0, wave),
+            Shape::Mixed(_, Some(_)) => {}
+        }
+        flow
+    }
+
+    fn written(&self) -> Range<usize> {
         let is_wide = matches!(&self.shape, Shape::Both([half, _]) if !half.operation.result.is_narrow());
         self.destination..self.destination + 1 + usize::from(is_wide)
     }

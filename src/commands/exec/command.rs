@@ -38,7 +38,11 @@ pub fn run_emulated(words: &[OsString], stack: &Stack, gpu: Gpu, checks: Checks,
         say(&format!("the GPU is an emulated {}; no driver or hardware is used", gpu.name()));
         let masks = emulation::masks_to_keep(&host.env);
         for (name, mask) in masks.iter().filter(|(_, mask)| *mask != "0") {
-            say(&format!("{name} is `{}`, which hides every GPU, so it is left as it is", mask.display()));
+            let effect = match *name {
+                "GPU_DEVICE_ORDINAL" => "OpenCL obeys, but HIP does not; to hide the GPU, set HIP_VISIBLE_DEVICES=-1",
+                _ => "hides every GPU, so it is left as it is",
+            };
+            say(&format!("{name} is `{}`, which {effect}", mask.display()));
         }
         let status = thread::scope(|scope| {
             let mut child = Child::start(command.envs(masks), Role::Command)?;
@@ -83,7 +87,8 @@ fn sum_up(emulator: &Emulator, gpu: Gpu, succeeded: bool) {
     let mut stops = emulator.stops();
     stops.dedup_by_key(|note| note.pid);
     for note in stops.iter().take(LISTED) {
-        say(&format!("stopped {}: {}", process(note), note.what));
+        let reason = if note.was_seen { ", as said above".into() } else { format!(": {}", note.what) };
+        say(&format!("stopped {}{reason}", process(note)));
     }
     if stops.len() > LISTED {
         say(&format!("stopped {} more processes", stops.len() - LISTED));

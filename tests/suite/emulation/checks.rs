@@ -6,7 +6,7 @@ use crate::support::lab;
 const SOURCE: &str = include_str!("programs/checked.hip");
 
 /// A case of the program, and what is said of it.
-const FAULTY: [(&str, &str); 9] = [
+const FAULTY: [(&str, &str); 15] = [
     ("read-early", "race in kernel `rotate(int*, int, bool)`, at offset 256 of shared memory (192 times"),
     ("read-late", "block (0, 0, 0), thread (64, 0, 0) read it at "),
     ("overwritten", "race in kernel `reuse(int*)`"),
@@ -16,6 +16,12 @@ const FAULTY: [(&str, &str); 9] = [
     ("uncleared-bins", "read of unwritten memory in kernel `histogram(int*, bool, bool)`"),
     ("short-copy", "at offset 64 of the allocation of 256 bytes"),
     ("no-halo", "thread (127, 0, 0) read it at "),
+    ("late-zero", "thread (64, 0, 0) changed it atomically at "),
+    ("early-list", "race in kernel `compact(int*, bool, bool)`"),
+    ("narrow-tile", "race in kernel `halves("),
+    ("short-tree", "read of unwritten memory in kernel `tree_sum(float*, int, bool)`"),
+    ("idle-lanes", "read of unwritten memory in kernel `sum_of_waves(int*, int)`"),
+    ("short-vector", "read of unwritten memory in kernel `sum_of_four("),
 ];
 
 /// Builds the program, and gives the script `check [OPTION]... -- CASE`, which also prints the exit status.
@@ -38,16 +44,14 @@ fn marked_lines(case: &str) -> impl Iterator<Item = usize> {
 }
 
 fn finds_each_fault_and_nothing_else(root: Option<&str>, target: &str, flags: &str) {
-    // Without optimisation every atomic returns a value, and so may be a signal.
-    let faulty =
-        Vec::from_iter(FAULTY.iter().filter(|(case, _)| !(flags.contains("-O0") && *case == "unfinished-sums")));
-    let cases = Vec::from_iter(faulty.iter().map(|(case, _)| *case)).join(" ");
-    let run =
-        with_checked(root, target, flags, &format!("for case in right {cases}; do check --sanitize -- $case; done"));
+    let cases = FAULTY.map(|(case, _)| case).join(" ");
+    let script =
+        format!("for case in right {cases}; do check --sanitize -- $case; done; check --sanitize=leak -- leak");
+    let run = with_checked(root, target, flags, &script);
     let mut outputs = run.stdout.split("no driver or hardware is used\n").skip(1);
     let right = outputs.next().unwrap();
     assert!(right.contains("right exits with 0") && !right.contains(" in kernel "), "{run}");
-    for (case, saying) in faulty {
+    for (case, saying) in FAULTY.into_iter().chain([("leak", "the checks had 2 findings, seen 4 times")]) {
         let output = outputs.next().unwrap();
         assert!(output.contains(saying) && output.contains(&format!("{case} ran\n")), "{case}: {run}");
         assert!(output.contains(&format!("{case} exits with 70")), "{case}: {run}");
@@ -57,6 +61,7 @@ fn finds_each_fault_and_nothing_else(root: Option<&str>, target: &str, flags: &s
             "{case}: {run}"
         );
     }
+    run.prints("leak of 1200 bytes of device memory, in 3 allocations\n").prints("leak of 70 bytes");
 }
 
 #[test]
@@ -85,6 +90,7 @@ fn checks_and_kernels_can_be_chosen_and_faults_have_lines() {
         check --sanitize --sanitize-kernel rotate -- between-blocks
         check --sanitize --sanitize-kernel rotate -- read-late
         check --sanitize -- hiprtc
+        check --sanitize -- worker
         check -- variable
         rocmenv exec system --emulate --sanitize -- sh -c './a.out no-halo 2>/dev/null || echo hidden $?' 2>&1";
     let run = with_checked(Some("latest"), "gfx90a", "-O2 -g -lhiprtc", script);
@@ -94,6 +100,7 @@ fn checks_and_kernels_can_be_chosen_and_faults_have_lines() {
     let [inner, outer] = Vec::from_iter(marked_lines("variable"))[..] else { panic!() };
     run.prints("the checks had 1 finding, seen 192 times in all")
         .prints("read-late exits with 70")
+        .prints("worker exits with 70")
         .prints("sum.hip:2 in sum")
         .prints("thread (100, 0, 0): it wrote 4 bytes at ")
         .prints("just past the end of the `__device__` variables")

@@ -14,7 +14,7 @@ fn pytest(root: &str, gpu: &str, setup: &str, file: &str) -> Run {
 
 #[test]
 fn triton_multiplies_each_type_and_computes_attention() {
-    pytest("triton", "gfx90a", ":", "test_triton.py").prints("\n6 passed");
+    pytest("triton", "gfx90a --sanitize", ":", "test_triton.py").prints("\n6 passed");
     pytest("triton", "gfx942", ":", "test_triton.py").prints("\n9 passed");
 }
 
@@ -55,6 +55,8 @@ fn jax_agrees_with_itself_on_the_cpu() {
 #[test]
 fn the_manuals_recipes_offload_with_openmp_and_openacc() {
     lab::long_run_only("it needs GCC's offloading compiler");
-    let run = with_programs(Some("frameworks"), &format!("cp offload.c app.c; {}", recipe("-fopenacc"))).ok();
-    assert_eq!(run.stdout, "sum 500500\n".repeat(2), "{run}");
+    let recipe = recipe("-fopenacc");
+    let script = format!("cp offload.c app.c; {recipe}\n{}", recipe.replace("--emulate", "--emulate --sanitize"));
+    let run = with_programs(Some("frameworks"), &script).ok();
+    assert_eq!(run.stdout, "sum 500500\n".repeat(4), "{run}");
 }

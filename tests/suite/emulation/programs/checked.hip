@@ -3,8 +3,10 @@
 
 #include <hip/hip_cooperative_groups.h>
 #include <hip/hiprtc.h>
+#include <unistd.h>
 
 #include <map>
+#include <memory>
 #include <string>
 
 #define THREAD threadIdx.x
@@ -67,6 +69,62 @@ __global__ void smooth(float *out, int count, bool guards) {
   __syncthreads();
   float sum = tile[THREAD] + tile[THREAD + 1];  // no-halo
   out[THREAD] = !guards || THREAD + 1 < count ? sum : 0;
+}
+
+__global__ void compact(int *out, bool waits_before, bool waits_after) {
+  __shared__ int count, list[128];
+  if (THREAD == 0) count = 0;  // late-zero
+  if (waits_before) __syncthreads();
+  list[atomicAdd(&count, 1)] = THREAD + 1;  // late-zero early-list
+  if (waits_after) __syncthreads();
+  out[THREAD] = list[127 - THREAD];  // early-list
+}
+
+__global__ void halves(int2 *out) {
+  __shared__ int2 tile[32];
+  __builtin_memcpy((short *)tile + THREAD, &out[THREAD], 2);  // narrow-tile
+  out[THREAD] = tile[31 - THREAD / 4];  // narrow-tile
+}
+
+__global__ void tree_sum(float *out, int count, bool guards) {
+  __shared__ float tile[128];
+  if (THREAD < count) tile[THREAD] = THREAD;
+  for (int by = 64; by > 0; by /= 2) {
+    __syncthreads();
+    if (THREAD < by) tile[THREAD] += !guards || THREAD + by < count ? tile[THREAD + by] : 0;  // short-tree
+  }
+  if (THREAD == 0) *out = tile[0];
+}
+
+__global__ void sum_of_waves(int *out, int lanes) {
+  __shared__ int parts[64];
+  if (THREAD % 64 == 0) parts[THREAD / 64] = THREAD;
+  __syncthreads();
+  int sum = parts[THREAD % 64];  // idle-lanes
+  for (int by = lanes / 2; by > 0; by /= 2) sum += __shfl_down(sum, by);
+  if (THREAD == 0) *out = sum;
+}
+
+__global__ void sum_of_four(float *out, const float4 *in) {
+  float4 four = in[THREAD];  // short-vector
+  out[THREAD] = (four.x + four.z) * (four.y + four.w);
+}
+
+__global__ void narrow_atomics(unsigned char *five) {
+#if __clang_major__ > 15
+  if (THREAD == 0) five[1] = 3;
+  if (THREAD >= 64) __hip_atomic_fetch_or(five, 1, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+  __hip_atomic_fetch_add(five + 4, 1, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+#endif
+}
+
+__global__ void chain(int *flags, int *sums) {
+  if (THREAD != 0) return;
+  while (blockIdx.x > 0 && atomicAdd(&flags[blockIdx.x - 1], 0) == 0) {}
+  __threadfence();
+  sums[blockIdx.x + 1] = sums[blockIdx.x] + 1;
+  __threadfence();
+  *(volatile int *)&flags[blockIdx.x] = 1;
 }
 
 __global__ void same_value(int *flag, char *bytes) {
@@ -167,12 +225,33 @@ void compiled_at_run_time() {
   HIP(hipDeviceSynchronize());
 }
 
+std::unique_ptr<Buffer<int>> freed_at_exit;
+
+void leaks_a_little() {
+  void *memory;
+  hipStream_t stream;
+  HIP(hipMalloc(&memory, 5000));
+  HIP(hipDeviceReset());
+  HIP(hipStreamCreate(&stream));
+  HIP(hipMallocAsync(&memory, 6000, stream));
+  HIP(hipFreeAsync(memory, stream));
+  freed_at_exit.reset(new Buffer<int>(64));
+  one_wave_sums<<<1, 1>>>(freed_at_exit->data);
+  for (int i = 0; i < 3; i++) unwritten(100);  // leak
+  HIP(hipMallocManaged(&memory, 70));  // leak
+}
+
 void all_that_is_right() {
   rotate<<<3, 256>>>(zeros(256), 256, true);
   rotate<<<1, 256>>>(counting(256), 64, true);
   histogram<<<1, 256>>>(unwritten(4), true, true);
   smooth<<<1, 128>>>(unwritten<float>(128), 100, true);
   same_value<<<2, 128>>>(unwritten(1), unwritten<char>(256));
+  compact<<<1, 128>>>(unwritten(128), true, true);
+  tree_sum<<<1, 128>>>(unwritten<float>(1), 100, true);
+  sum_of_waves<<<1, 256>>>(unwritten(1), 4);
+  narrow_atomics<<<1, 192>>>(zeros<unsigned char>(5));
+  chain<<<4, 64>>>(zeros(4), zeros(5));
   early_return<<<1, 192>>>(unwritten(64));
   locked<<<6, 128>>>(zeros(1), zeros(1));
   last_one_sums<<<6, 128>>>(unwritten(6 * 128), zeros<unsigned>(1), zeros(1));
@@ -202,7 +281,7 @@ int main(int argc, char **argv) {
       {"read-late", [] { rotate<<<1, 256>>>(counting(256), -64, false); }},
       {"overwritten", [] { reuse<<<1, 128>>>(zeros(128)); }},
       {"one-wave", [] { one_wave_sums<<<1, 64>>>(zeros(1)); }},
-      {"between-blocks", [] { shift_in_place<<<2, 128>>>(counting(257)); }},
+      {"between-blocks", [] { shift_in_place<<<2, 128>>>(zeros(257)); }},
       {"unfinished-sums", [] { histogram<<<1, 256>>>(zeros(4), true, false); }},
       {"uncleared-bins", [] { histogram<<<1, 256>>>(zeros(4), false, true); }},
       {"short-copy", [] {
@@ -211,6 +290,18 @@ int main(int argc, char **argv) {
          count_positive<<<1, 64>>>(in, zeros(1));
        }},
       {"no-halo", [] { smooth<<<1, 128>>>(zeros<float>(128), 128, false); }},
+      {"late-zero", [] { compact<<<1, 128>>>(zeros(128), false, true); }},
+      {"early-list", [] { compact<<<1, 128>>>(zeros(128), true, false); }},
+      {"narrow-tile", [] { halves<<<1, 128>>>(zeros<int2>(128)); }},
+      {"short-tree", [] { tree_sum<<<1, 128>>>(zeros<float>(1), 100, false); }},
+      {"idle-lanes", [] { sum_of_waves<<<1, 256>>>(zeros(1), 64); }},
+      {"short-vector", [] {
+         float4 *in = unwritten<float4>(64);
+         HIP(hipMemset(in, 0, 254 * sizeof(float)));
+         sum_of_four<<<1, 64>>>(zeros<float>(64), in);
+       }},
+      {"leak", leaks_a_little},
+      {"worker", [] { one_wave_sums<<<1, 64>>>(zeros(1)); HIP(hipDeviceSynchronize()); _exit(0); }},
       {"variable", [] { fill_table<<<1, 101>>>(); }},
       {"hiprtc", compiled_at_run_time},
   };

@@ -31,7 +31,7 @@ pub static ALLOCATOR: sys::Malloc = sys::Malloc;
 
 #[cfg_attr(preload, panic_handler)]
 pub fn report_panic(panic: &core::panic::PanicInfo) -> ! {
-    stop::end_process(unsupported!("a bug in the emulator: {}", panic.message()))
+    stop::end_process(unsupported!("a bug in the emulator: {}", alloc::format!("{panic}").replace('\n', " ")))
 }
 
 #[cfg_attr(preload, unsafe(no_mangle))]

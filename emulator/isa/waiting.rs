@@ -13,19 +13,36 @@ use crate::protocol::Gpu;
 
 /// Without optimisation, such a loop has about a hundred instructions.
 const LONGEST_LOOP: usize = 200;
+const LONGEST_ENTRY: usize = 24;
 
 /// Whether the load at `pc` is in a loop that reads one address over and over. A compiler would have moved an ordinary
 /// load out of such a loop.
 pub fn is_waiting_for_a_flag(gpu: Gpu, pc: u64, memory: &'static Memory) -> bool {
     let mut reach = Reach::new(memory);
+    // The compiler may make the loop's first load ahead of it, and skip the loop if the flag is up.
     let onwards = decode(gpu, pc, &mut reach);
+    let ahead = onwards.windows(2).take(LONGEST_ENTRY);
+    let mut has_branched = false;
+    let mut accesses = ahead.filter_map(|pair| {
+        has_branched |= matches!(pair[1].0, Instruction::Control(Control::Branch { .. }));
+        matches!(pair[1].0, Instruction::Access(_)).then_some((pair[0].1, has_branched))
+    });
+    let next = accesses.next().filter(|(_, has_branched)| *has_branched);
+    is_in_such_a_loop(gpu, pc, &mut reach) || next.is_some_and(|(pc, _)| is_in_such_a_loop(gpu, pc, &mut reach))
+}
+
+fn is_in_such_a_loop(gpu: Gpu, pc: u64, reach: &mut Reach) -> bool {
+    let onwards = decode(gpu, pc, reach);
     let Some((Instruction::Access(load), _)) = onwards.first() else { return false };
+    if load.only_loads_into().is_none() {
+        return false;
+    }
     let back = onwards.iter().find_map(|(instruction, after)| match instruction {
         Instruction::Control(Control::Branch { target, .. }) if *target <= pc => Some((*target, *after)),
         _ => None,
     });
     let Some((start, end)) = back else { return false };
-    let body = decode(gpu, start, &mut reach);
+    let body = decode(gpu, start, reach);
     let Some(last) = body.iter().position(|(_, after)| *after == end) else { return false };
     let body = || body[..=last].iter().map(|(instruction, _)| instruction);
     body().all(|instruction| keeps_the_address(instruction, load)) || body().all(cannot_count)

@@ -60,7 +60,7 @@ impl Pointers {
     #[inline(always)]
     pub fn locate(&mut self, request: &Request, mut spaces: Spaces) -> LaneResult<()> {
         let Request { mut lanes, bytes, writes, may_be_widened, .. } = *request;
-        (self.lanes, self.is_a_row) = (0, false);
+        (self.lanes, self.bytes, self.is_a_row) = (0, bytes, false);
         let Some(first) = lanes_of(lanes).next() else { return Ok(()) };
         let mut window = spaces.window_at(request.address(first));
 
@@ -90,7 +90,7 @@ impl Pointers {
                 self.hosts[lane] = window.region.host_address + position;
             }
         }
-        (self.lanes, self.bytes) = (lanes, bytes);
+        self.lanes = lanes;
         let gap = |lane: usize| self.hosts[lane] ^ self.hosts[0].wrapping_add(4 * lane as u64);
         self.is_a_row = bytes == 4
             && lanes == u64::MAX
@@ -203,5 +203,25 @@ unsafe fn write<T>(host: u64, value: T) {
         } else {
             ptr::write_unaligned(pointer, value)
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::memory::{Local, Memory, Reach};
+
+    /// As when all lanes lie beyond a buffer's end.
+    #[test]
+    fn an_access_by_no_lane_may_follow_a_wider_one() {
+        let (mut reach, local, mut pointers) = (Reach::new(Memory::for_test()), Local::new(), Pointers::new());
+        let mut rows = [[7; LANES]; 4];
+        for (lanes, bytes) in [(1, 16), (0, 8)] {
+            let addresses = &[0x1000; LANES];
+            let request = Request { addresses, offset: 0, lanes, bytes, writes: false, may_be_widened: true };
+            pointers.locate(&request, Spaces { global: &mut reach, shared: &local, private: &local }).unwrap();
+            pointers.load(&mut rows[..bytes / 4]);
+        }
+        assert_eq!(rows[3][..2], [0, 7]);
     }
 }

@@ -56,6 +56,7 @@ hip_functions! {
     hipMallocFromPoolAsync(start: *mut u64, bytes: usize, pool: Handle, stream: Handle), gives start of bytes;
     hipMallocPitch(start: *mut u64, pitch: *mut usize, width: usize, rows: usize), gives start of width * rows;
     hipMalloc3D(start: *mut u64, extent: Extent), gives start of extent.0.iter().product::<usize>();
-    hipFree(start: u64) frees start;
-    hipFreeAsync(start: u64, stream: Handle) frees start;
+    hipFree(start: u64) frees start..=start;
+    hipFreeAsync(start: u64, stream: Handle) frees start..=start;
+    hipDeviceReset() frees 0..=u64::MAX;
 }

@@ -4,7 +4,7 @@ use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::ffi::c_int;
+use core::ops::RangeInclusive;
 use core::sync::atomic::{AtomicI32, Ordering::Relaxed};
 
 use super::{findings, wanted};
@@ -32,13 +32,16 @@ pub fn allocated(start: u64, bytes: u64) {
     }
 }
 
-pub fn freed(start: u64) {
-    ALLOCATIONS.with(|all| all.remove(&start));
+pub fn freed(starts: RangeInclusive<u64>) {
+    ALLOCATIONS.with(|all| {
+        while let Some((&start, _)) = all.range(starts.clone()).next() {
+            all.remove(&start);
+        }
+    });
 }
 
 pub fn report() {
-    let owner: c_int = OWNER.load(Relaxed);
-    if owner != sys::getpid() {
+    if OWNER.load(Relaxed) != sys::getpid() {
         return;
     }
     let mut by_callers: BTreeMap<Vec<u64>, (u64, u64)> = BTreeMap::new();

@@ -17,7 +17,8 @@ pub fn run(args: &SourceLines) -> Result<Status> {
     let path = Path::new(OsStr::from_bytes(&path));
     let frames = lines::frames(path, args.start, args.size, args.address);
     for frame in frames.map_err(|cause| Error::at("read the DWARF of", path, cause.to_string()))? {
-        ui::report(&format!("{}\t{}:{}\n", ui::plain(&frame.function), ui::plain(&frame.file), frame.line))?;
+        let doubt = if frame.is_exact { "" } else { " or near it," };
+        ui::report(&format!("{}\t{}:{}{doubt}\n", ui::plain(&frame.function), ui::plain(&frame.file), frame.line))?;
     }
     Ok(Status::Success)
 }

@@ -15,6 +15,9 @@ use crate::base::files;
 /// For a code object, and for each of its sections once unpacked.
 const SIZE_LIMIT: u64 = 1 << 30;
 
+/// How far back to look for an instruction that has a line.
+const NEAR_BYTES: u64 = 256;
+
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// A call that was inlined at an instruction, or the function that holds it.
@@ -23,6 +26,8 @@ pub struct Frame {
     pub function: String,
     pub file: String,
     pub line: u32,
+    /// Otherwise it is that of an instruction shortly before.
+    pub is_exact: bool,
 }
 
 /// The innermost first. The code object lies in `file` from `start`, and `address` is within it.
@@ -35,12 +40,19 @@ pub fn frames(file: &Path, start: u64, size: Option<u64>, address: u64) -> Resul
     let dwarf: Dwarf<_> = sections.borrow(|bytes| EndianSlice::new(bytes, LittleEndian));
     let context = addr2line::Context::from_dwarf(dwarf)?;
 
-    let (mut found, mut frames) = (context.find_frames(address).skip_all_loads()?, Vec::new());
-    while let Some(frame) = found.next()? {
-        let function = frame.function.and_then(|name| name.raw_name().ok().map(Cow::into_owned)).unwrap_or_default();
-        // An instruction that the compiler made out of several lines has none.
-        if let Some((file, line)) = frame.location.and_then(|place| place.file.zip(place.line)) {
-            frames.push(Frame { function, file: file.to_owned(), line });
+    // An instruction that the compiler made out of several lines has none.
+    let mut frames = Vec::new();
+    for back in (0..=NEAR_BYTES.min(address)).step_by(4) {
+        let mut found = context.find_frames(address - back).skip_all_loads()?;
+        while let Some(frame) = found.next()? {
+            let function =
+                frame.function.and_then(|name| name.raw_name().ok().map(Cow::into_owned)).unwrap_or_default();
+            if let Some((file, line)) = frame.location.and_then(|place| place.file.zip(place.line)) {
+                frames.push(Frame { function, file: file.to_owned(), line, is_exact: back == 0 });
+            }
+        }
+        if !frames.is_empty() || context.find_dwarf_and_unit(address).skip_all_loads().is_none() {
+            break;
         }
     }
     Ok(frames)

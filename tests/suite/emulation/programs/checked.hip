@@ -127,6 +127,16 @@ __global__ void chain(int *flags, int *sums) {
   *(volatile int *)&flags[blockIdx.x] = 1;
 }
 
+// As in rocBLAS's trsv.
+__global__ void take_turns(int *done, int *sums) {
+  if (THREAD != 0) return;
+  while (*done < (int)blockIdx.x) __threadfence();
+  __threadfence();
+  sums[blockIdx.x + 1] = sums[blockIdx.x] + 1;
+  __threadfence();
+  ++*done;
+}
+
 __global__ void same_value(int *flag, char *bytes) {
   __shared__ int agreed;
   for (int round = 0; round < 2; round++) {
@@ -251,6 +261,7 @@ void all_that_is_right() {
   tree_sum<<<1, 128>>>(unwritten<float>(1), 100, true);
   sum_of_waves<<<1, 256>>>(unwritten(1), 4);
   narrow_atomics<<<1, 192>>>(zeros<unsigned char>(5));
+  take_turns<<<4, 64>>>(zeros(1), zeros(5));
   chain<<<4, 64>>>(zeros(4), zeros(5));
   early_return<<<1, 192>>>(unwritten(64));
   locked<<<6, 128>>>(zeros(1), zeros(1));

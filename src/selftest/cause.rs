@@ -1,10 +1,20 @@
-//! Why a node got its verdict, in a word that a script can switch on.
+//! A verdict, and its cause in a word that a script can switch on.
 
 use serde::{Deserialize, Serialize};
 
-use super::report::Verdict;
+use crate::base::error::Status;
 use crate::base::json::display_as_in_json;
 use crate::checks::{Finding, Kind, Rule};
+
+/// Ordered so that the verdict on several stacks or nodes is the greatest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    Passed,
+    /// Nothing was wrong, but no kernel ran.
+    NotRun,
+    Failed,
+}
 
 /// Ordered so that the cause of a node with several tasks is the greatest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -55,4 +65,14 @@ impl Cause {
     }
 }
 
-display_as_in_json!(Cause);
+impl From<Verdict> for Status {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Passed => Self::Success,
+            Verdict::NotRun => Self::NotRun,
+            Verdict::Failed => Self::Failure,
+        }
+    }
+}
+
+display_as_in_json!(Verdict, Cause);

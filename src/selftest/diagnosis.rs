@@ -5,11 +5,9 @@ use crate::checks::{self, Finding, Kind, Severity};
 use crate::evidence::Evidence;
 use crate::evidence::binary::loader::Resolution;
 use crate::evidence::gpu::{Gpu, Node};
-use crate::evidence::log::Log;
 use crate::evidence::node::NodeEvidence;
 use crate::evidence::stack::StackEvidence;
 use crate::evidence::toolchain::Toolchain;
-use crate::knowledge::messages::Messages;
 
 /// What is wrong with the stack and the environment under test, before anything is run in it.
 /// `node` is this node, if the kernel is to run here.
@@ -37,38 +35,23 @@ pub fn of_stack_on_node(setup: &Setup, node: &Node) -> Vec<Finding> {
 
 /// What keeps this environment from using the node's GPUs.
 pub fn of_devices(setup: &Setup, node: &Node) -> Vec<Finding> {
-    let mut evidence = evidence(setup);
+    let mut evidence = setup.evidence();
     evidence.node = Some(NodeEvidence::gather(&evidence, node.clone()));
     checks::ranked(checks::node::check(&evidence))
 }
 
 pub fn visible_gpus<'n>(setup: &Setup, node: &'n Node) -> Vec<&'n Gpu> {
-    checks::gpus::visible(&evidence(setup), node)
-}
-
-/// The causes that a failed command's output points to.
-pub fn of_output(setup: &Setup, output: &str) -> Vec<Finding> {
-    let mut evidence = evidence(setup);
-    // A site's table that cannot be read is for `doctor --log` to report.
-    let messages = Messages::load(setup.settings).unwrap_or_else(|_| Messages::built_in());
-    evidence.log = Log::scan(output.as_bytes(), &messages).ok();
-    evidence.toolchain = Toolchain::gather(&evidence);
-    // The selftest shows a finding as one line.
-    checks::of_log(&evidence).into_iter().map(Finding::flattened).collect()
+    checks::gpus::visible(&setup.evidence(), node)
 }
 
 /// What would keep these processes from starting.
 pub fn of_loading(setup: &Setup, processes: &[Resolution]) -> Vec<Finding> {
-    checks::of_processes(&evidence(setup), processes).into_iter().map(Finding::flattened).collect()
+    checks::of_processes(&setup.evidence(), processes).into_iter().map(Finding::flattened).collect()
 }
 
 fn with_stack_files<'a>(setup: &'a Setup, node: Option<&Node>) -> Evidence<'a> {
-    let mut evidence = evidence(setup);
+    let mut evidence = setup.evidence();
     evidence.node = node.map(|node| NodeEvidence::gather(&evidence, node.clone()));
     evidence.stack_files = StackEvidence::gather(&evidence);
     evidence
-}
-
-pub fn evidence<'a>(setup: &'a Setup) -> Evidence<'a> {
-    Evidence::new(&setup.env, Some(setup.stack()), &setup.selection.inventory, setup.host, setup.settings)
 }

@@ -12,7 +12,7 @@ use super::provenance::Provenance;
 use super::report::{Log, Outcome, StageResult};
 use super::setup::Setup;
 use super::transcript::{FoundGpu, Transcript};
-use super::{diagnosis, workdir};
+use super::workdir;
 use crate::checks::{Finding, Rule};
 use crate::emulation::{Emulator, Stop};
 use crate::stack::Component;
@@ -131,7 +131,7 @@ fn with_runtimes_log(mut outcome: Outcome, setup: &Setup, command: &mut Command,
         outcome.detail += &format!("; the runtime says: {complaint:.200}");
     }
     let log = Log { command: format!("AMD_LOG_LEVEL=3 {}", again.log().command), output: process::shortened(&shown) };
-    let causes = if outcome.findings.is_empty() { diagnosis::of_output(setup, &shown) } else { Vec::new() };
+    let causes = if outcome.findings.is_empty() { setup.causes_in(&shown) } else { Vec::new() };
     Outcome { log: Some(Box::new(log)), ..outcome }.with(causes)
 }
 

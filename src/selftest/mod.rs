@@ -8,6 +8,7 @@ mod full;
 mod inspect;
 mod kernel;
 mod nodes;
+mod prebuilt;
 mod process;
 mod provenance;
 mod recorder;
@@ -20,10 +21,10 @@ mod workdir;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-pub use cause::Cause;
+pub use cause::{Cause, Verdict};
 pub use device::Device;
 pub use nodes::{ExpectedNodes, serve};
-pub use report::{NodeReport, Report, Stage, StageName, StageStatus, Verdict};
+pub use report::{NodeReport, Report, Stage, StageName, StageStatus};
 
 use crate::activation::{self, Activation};
 use crate::base::error::Result;
@@ -80,7 +81,8 @@ pub fn run(
     limits::loosen_umask();
     Ok(interrupt::deferred(|| {
         let mut recorder = Recorder::new(options.full, on_stage);
-        let mut folder = match workdir::create(options, host, settings) {
+        let mut folder = match workdir::create(options.work_dir.as_deref(), options.launcher.is_some(), host, settings)
+        {
             Ok(folder) => folder,
             Err(finding) => {
                 recorder.record(StageName::Environment, Ok(Outcome::from(finding).not_set_up()));

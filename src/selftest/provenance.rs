@@ -7,7 +7,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::build::{Inputs, Role};
-use super::diagnosis;
 use super::setup::Setup;
 use crate::checks::home::{Home, Standing, is_of_another_stack, is_own_part};
 use crate::checks::{Finding, Rule};
@@ -23,7 +22,7 @@ pub struct Provenance<'a> {
 
 impl<'a> Provenance<'a> {
     pub fn new(setup: &'a Setup) -> Self {
-        Self { evidence: diagnosis::evidence(setup), setup }
+        Self { evidence: setup.evidence(), setup }
     }
 
     /// A wrapper that belongs to no stack, such as a site's or ccache's, is judged by what it runs.

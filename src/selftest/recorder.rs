@@ -2,16 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use super::full;
-use super::nodes::JobEnd;
 use super::process::limits;
-use super::report::{NodeReport, Outcome, RanOn, Report, Stage, StageName, StageResult, StageStatus};
+use super::report::{JobEnd, NodeReport, Outcome, RanOn, Report, Stage, StageName, StageResult, StageStatus};
 use crate::base::interrupt;
 use crate::stack::Stack;
 use crate::stack::target::Target;
-
-const DEFAULT_STAGES: [StageName; 5] =
-    [StageName::Environment, StageName::Compile, StageName::Files, StageName::Targets, StageName::Run];
 
 pub struct Recorder<'a> {
     is_full: bool,
@@ -68,8 +63,8 @@ impl<'a> Recorder<'a> {
     }
 
     fn skip_until(&mut self, end: Option<StageName>) {
-        let more = if self.is_full { full::STAGES.as_slice() } else { &[] };
-        for &name in DEFAULT_STAGES.iter().chain(more).skip(self.stages.len()) {
+        let more = if self.is_full { StageName::FULL.as_slice() } else { &[] };
+        for &name in StageName::DEFAULT.iter().chain(more).skip(self.stages.len()) {
             if Some(name) == end {
                 return;
             }

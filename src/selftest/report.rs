@@ -4,9 +4,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::cause::Cause;
-use super::nodes::JobEnd;
-use crate::base::error::{Error, Status};
+use super::cause::{Cause, Verdict};
+use crate::base::error::Error;
 use crate::base::json::display_as_in_json;
 use crate::checks::{Finding, Kind, Severity};
 use crate::stack::target::Target;
@@ -48,22 +47,31 @@ pub struct NodeReport {
     pub findings: Vec<Finding>,
 }
 
-/// Ordered so that the verdict on several stacks or nodes is the greatest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Verdict {
-    Passed,
-    /// Nothing was wrong, but no kernel ran.
-    NotRun,
-    Failed,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum RanOn {
     Gpu,
     Emulator,
     Launcher,
+}
+
+/// How a launcher's job ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum JobEnd {
+    /// The launcher waited for all its tasks.
+    Completed,
+    /// The launcher ended the job because a task or a node was lost.
+    Aborted,
+    Cancelled,
+    TimeLimit,
+    Preempted,
+    /// rocmenv stopped the launcher, at `--timeout` or for printing too much.
+    Stopped,
+    /// The job stayed in the queue, or the launcher refused it.
+    NotStarted,
+    /// The launcher failed, and did not say why in words that are known here.
+    Failed,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -124,6 +132,21 @@ pub struct Log {
 
 /// A step within a stage, whose `Err` ends the stage.
 pub type StageResult<T> = Result<T, Outcome>;
+
+impl StageName {
+    pub const DEFAULT: [Self; 5] = [Self::Environment, Self::Compile, Self::Files, Self::Targets, Self::Run];
+    /// Those that `--full` adds.
+    pub const FULL: [Self; 8] = [
+        Self::Hiprtc,
+        Self::CmakePackage,
+        Self::CmakeLanguage,
+        Self::Roctx,
+        Self::Opencl,
+        Self::Libraries,
+        Self::Printf,
+        Self::Rocblas,
+    ];
+}
 
 impl Outcome {
     pub fn passed(detail: impl Into<String>) -> Self {
@@ -293,14 +316,4 @@ impl From<StageStatus> for Verdict {
     }
 }
 
-impl From<Verdict> for Status {
-    fn from(verdict: Verdict) -> Self {
-        match verdict {
-            Verdict::Passed => Self::Success,
-            Verdict::NotRun => Self::NotRun,
-            Verdict::Failed => Self::Failure,
-        }
-    }
-}
-
-display_as_in_json!(Verdict, RanOn, StageName, StageStatus);
+display_as_in_json!(JobEnd, RanOn, StageName, StageStatus);

@@ -8,13 +8,18 @@ use std::time::Duration;
 use super::cause::Cause;
 use super::process::{End, Finished, child};
 use super::report::{Outcome, StageResult};
-use super::{diagnosis, workdir};
+use super::workdir;
 use crate::base::env::Env;
 use crate::base::error::Error;
 use crate::base::host::Host;
 use crate::base::{files, private};
+use crate::checks::{self, Finding};
 use crate::discover::select::Selection;
 use crate::emulation::{self, Emulator};
+use crate::evidence::Evidence;
+use crate::evidence::log::Log;
+use crate::evidence::toolchain::Toolchain;
+use crate::knowledge::messages::Messages;
 use crate::settings::Settings;
 use crate::shell::Shell;
 use crate::stack::Stack;
@@ -95,7 +100,22 @@ impl Setup<'_> {
         let outcome = Outcome { log: Some(finished.log()), ..Outcome::failed(finished.describe()) };
         match finished.end {
             End::TimedOut(_) => outcome.hint("if the machine is only slow, raise --timeout").because(Cause::Hung),
-            _ => outcome.with(diagnosis::of_output(self, &finished.output())),
+            _ => outcome.with(self.causes_in(&finished.output())),
         }
+    }
+
+    /// The causes that a failed command's output points to.
+    pub fn causes_in(&self, output: &str) -> Vec<Finding> {
+        let mut evidence = self.evidence();
+        // A site's table that cannot be read is for `doctor --log` to report.
+        let messages = Messages::load(self.settings).unwrap_or_else(|_| Messages::built_in());
+        evidence.log = Log::scan(output.as_bytes(), &messages).ok();
+        evidence.toolchain = Toolchain::gather(&evidence);
+        // The selftest shows a finding as one line.
+        checks::of_log(&evidence).into_iter().map(Finding::flattened).collect()
+    }
+
+    pub fn evidence(&self) -> Evidence<'_> {
+        Evidence::new(&self.env, Some(self.stack()), &self.selection.inventory, self.host, self.settings)
     }
 }

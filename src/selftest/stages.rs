@@ -4,12 +4,12 @@ use std::hash::{BuildHasher, RandomState};
 use std::num::NonZeroUsize;
 use std::path::Path;
 
-use super::build::prebuilt::Prebuilt;
 use super::build::{Build, Compiler, Program, bitcode, holes};
 use super::cause::Cause;
 use super::device::{self, RunsOn};
 use super::kernel::Kernel;
 use super::nodes::{self, Launch, NodesRun, OnWait};
+use super::prebuilt::Prebuilt;
 use super::process::threads;
 use super::recorder::Recorder;
 use super::report::{Outcome, RanOn, StageName, StageResult};

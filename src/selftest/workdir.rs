@@ -5,7 +5,6 @@ use std::{fs, io};
 
 use tempfile::TempDir;
 
-use super::Options;
 use crate::base::env::Env;
 use crate::base::host::Host;
 use crate::base::private;
@@ -29,9 +28,9 @@ pub const SOURCES: [(&str, &str); 9] = [
     ("CMakeLists.txt", include_str!("programs/CMakeLists.txt")),
 ];
 
-/// A new private folder with the sources in it.
-pub fn create(options: &Options, host: &Host, settings: &Settings) -> Result<TempDir, Finding> {
-    let (parent, chosen_by) = parent(options, host, settings);
+/// A new private folder with the sources in it. `asked` is `--work-dir`, and `is_shared` if other nodes must see it.
+pub fn create(asked: Option<&Path>, is_shared: bool, host: &Host, settings: &Settings) -> Result<TempDir, Finding> {
+    let (parent, chosen_by) = parent(asked, is_shared, host, settings);
     create_in(&parent, chosen_by, &SOURCES)
 }
 
@@ -76,14 +75,14 @@ fn create_in(parent: &Path, chosen_by: &str, files: &[(&str, &str)]) -> Result<T
     })
 }
 
-fn parent(options: &Options, host: &Host, settings: &Settings) -> (PathBuf, &'static str) {
+fn parent(asked: Option<&Path>, is_shared: bool, host: &Host, settings: &Settings) -> (PathBuf, &'static str) {
     // Compute nodes have a /tmp of their own.
     let shared = |folder: Option<&Path>| {
         let folder = folder?;
-        (options.launcher.is_some() && private::folder_in(folder, PREFIX).is_ok()).then(|| folder.to_owned())
+        (is_shared && private::folder_in(folder, PREFIX).is_ok()).then(|| folder.to_owned())
     };
     let choices = [
-        (options.work_dir.clone(), "from --work-dir"),
+        (asked.map(Path::to_owned), "from --work-dir"),
         (settings.selftest.work_dir.clone(), "from the settings"),
         (shared(host.working_dir.as_deref()), "the current directory"),
         (shared(host.home()), "the home directory"),

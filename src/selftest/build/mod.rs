@@ -3,7 +3,6 @@
 pub mod bitcode;
 pub mod holes;
 mod inputs;
-pub mod prebuilt;
 
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};

@@ -17,17 +17,6 @@ use super::report::{Outcome, StageName, StageResult};
 use super::setup::Setup;
 use crate::stack::target::Target;
 
-pub const STAGES: [StageName; 8] = [
-    StageName::Hiprtc,
-    StageName::CmakePackage,
-    StageName::CmakeLanguage,
-    StageName::Roctx,
-    StageName::Opencl,
-    StageName::Libraries,
-    StageName::Printf,
-    StageName::Rocblas,
-];
-
 /// A compiler that is known to work, and what to build for.
 #[derive(Clone, Copy)]
 struct Tools<'a> {
@@ -72,5 +61,5 @@ pub fn perform(
     };
     let start = Instant::now();
     let timed = |name: &StageName| (stage(*name), start.elapsed());
-    threads::for_each(&STAGES, timed, |name, (outcome, took)| recorder.record_timed(*name, outcome, took));
+    threads::for_each(&StageName::FULL, timed, |name, (outcome, took)| recorder.record_timed(*name, outcome, took));
 }

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
 
 use super::hostlist::short;
-use super::notices::{JobEnd, Loss, Notices};
+use super::notices::{Loss, Notices};
 use super::roster::Task;
 use crate::selftest::cause::Cause;
 use crate::selftest::process::{End, Finished};
+use crate::selftest::report::JobEnd;
 
 /// What ssh says when the fault is the user's access, or the name that was given.
 const SSH_REFUSALS: [&str; 4] =

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use super::hostlist;
 use crate::checks::{Finding, Rule};
-use crate::selftest::report::{NodeReport, Verdict};
+use crate::selftest::cause::Verdict;
+use crate::selftest::report::NodeReport;
 
 const MOST_GROUPS: usize = 10;
 const MOST_FINDINGS: usize = 20;

@@ -7,11 +7,12 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use super::roster::Roster;
-use super::{JobEnd, Launch, expected, job, worker};
+use super::{Launch, expected, job, worker};
 use crate::base::child::{self, POLL, Role};
 use crate::base::error::Result;
 use crate::selftest::process::child::Child;
 use crate::selftest::process::{End, Finished};
+use crate::selftest::report::JobEnd;
 use crate::selftest::setup::Setup;
 
 /// Room for 10,000 nodes that each print a long banner.

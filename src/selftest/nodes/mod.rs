@@ -19,7 +19,6 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 pub use expected::ExpectedNodes;
-pub use notices::JobEnd;
 pub use worker::serve;
 
 use super::cause::Cause;
@@ -27,7 +26,7 @@ use super::device::{self, RunsOn};
 use super::diagnosis;
 use super::kernel::{Kernel, KernelRun};
 use super::process::limits;
-use super::report::{NodeReport, Outcome, StageResult, StageStatus};
+use super::report::{JobEnd, NodeReport, Outcome, StageResult, StageStatus};
 use super::setup::Setup;
 use crate::evidence::gpu::{Access, Gpu, Node};
 use crate::evidence::node::Summary;

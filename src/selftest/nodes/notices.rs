@@ -4,10 +4,8 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use serde::Serialize;
-
 use super::hostlist::{self, MOST_HOSTS};
-use crate::base::json::display_as_in_json;
+use crate::selftest::report::JobEnd;
 
 /// As strsignal names the signals that a process brings on itself.
 const CRASHES: [&str; 5] =
@@ -17,25 +15,6 @@ const STOP_SIGNALS: [u32; 5] = [1, 2, 10, 12, 15];
 const SIGKILL: u32 = 9;
 /// Open MPI's messages are paragraphs between rules, and far shorter than this.
 const PARAGRAPH_LIMIT: usize = 4096;
-
-/// How a launcher's job ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum JobEnd {
-    /// The launcher waited for all its tasks.
-    Completed,
-    /// The launcher ended the job because a task or a node was lost.
-    Aborted,
-    Cancelled,
-    TimeLimit,
-    Preempted,
-    /// rocmenv stopped the launcher, at `--timeout` or for printing too much.
-    Stopped,
-    /// The job stayed in the queue, or the launcher refused it.
-    NotStarted,
-    /// The launcher failed, and did not say why in words that are known here.
-    Failed,
-}
 
 /// What a launcher says became of a node's task.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -221,5 +200,3 @@ fn of_signal(signal: u32) -> Loss {
         _ => Loss::Broke,
     }
 }
-
-display_as_in_json!(JobEnd);

@@ -8,8 +8,8 @@ use super::protocol::{Answer, Message};
 use super::verdict::{Request, judge};
 use super::*;
 use crate::evidence::node::GpuSummary;
+use crate::selftest::cause::Verdict;
 use crate::selftest::process::{End, Finished};
-use crate::selftest::report::Verdict;
 use crate::selftest::transcript::FoundGpu;
 
 const SALT: u32 = 7;

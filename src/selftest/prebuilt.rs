@@ -11,14 +11,14 @@ use std::path::{self, Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use super::Program;
+use super::build::Program;
+use super::setup::Setup;
+use super::{inspect, workdir};
 use crate::activation;
 use crate::base::error::{Error, Result};
 use crate::base::trust::{self, Planted};
 use crate::base::{digest, files};
 use crate::checks::Finding;
-use crate::selftest::setup::Setup;
-use crate::selftest::{inspect, workdir};
 use crate::stack::target::Target;
 use crate::stack::{Component, Stack};
 

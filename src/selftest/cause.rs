@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::error::Status;
 use crate::base::json::display_as_in_json;
-use crate::checks::{Finding, Kind, Rule};
+use crate::checks::{Finding, Kind};
 
 /// Ordered so that the verdict on several stacks or nodes is the greatest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -56,7 +56,6 @@ impl Cause {
 
     pub(super) fn of_error(error: &Finding) -> Self {
         match error.kind {
-            _ if error.rule == Rule::UnbuildableTarget => Self::Setup,
             Kind::DamagedStack | Kind::MixedStacks | Kind::MissingLibrary | Kind::NoStack => Self::Stack,
             Kind::Driver | Kind::DeviceAccess => Self::Gpu,
             Kind::DeviceMask | Kind::GpuTarget | Kind::Tmpdir | Kind::HostCxx => Self::Setup,

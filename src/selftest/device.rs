@@ -92,11 +92,8 @@ pub fn targets(asked: &[Target], runs_on: Option<&RunsOn>, stack: &Stack) -> Vec
         targets.extend(gpus.iter().flatten().cloned());
     }
     if targets.is_empty() {
-        let clang = stack.clang_major().unwrap_or(u32::MAX);
         targets = stack.buildable_targets();
-        targets.retain(|target| {
-            DATA_CENTRE_TARGETS.iter().any(|&(name, since)| target.as_str() == name && clang >= since)
-        });
+        targets.retain(|target| is_common(target, stack));
     }
     if targets.is_empty() {
         targets.push(emulated_target(&[]));
@@ -104,6 +101,12 @@ pub fn targets(asked: &[Target], runs_on: Option<&RunsOn>, stack: &Stack) -> Vec
     targets.sort();
     targets.dedup();
     targets
+}
+
+/// Whether every whole stack with this clang can build for it.
+pub fn is_common(target: &Target, stack: &Stack) -> bool {
+    let clang = stack.clang_major().unwrap_or(u32::MAX);
+    DATA_CENTRE_TARGETS.iter().any(|&(name, since)| target.processor() == name && clang >= since)
 }
 
 fn visible_targets(setup: &Setup, node: &Node) -> StageResult<Vec<Option<Target>>> {

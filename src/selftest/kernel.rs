@@ -13,7 +13,7 @@ use super::report::{Log, Outcome, StageResult};
 use super::setup::Setup;
 use super::transcript::{FoundGpu, Transcript};
 use super::workdir;
-use crate::checks::{Finding, Rule};
+use crate::checks::{Finding, Rule, Severity};
 use crate::emulation::{Emulator, Stop};
 use crate::stack::Component;
 use crate::stack::target::Target;
@@ -35,6 +35,8 @@ pub struct Kernel<'a> {
     /// The values depend on it, so that none can be left from another run.
     pub salt: u32,
     pub expect_gpus: Option<usize>,
+    /// This node's stack is another release than the one that built the program.
+    pub is_of_other_release: bool,
 }
 
 pub struct KernelRun {
@@ -82,10 +84,23 @@ impl Kernel<'_> {
         }
         let outcome = outcome.with(Provenance::new(setup).of_libraries(&transcript.libraries));
         Ok(KernelRun {
-            outcome: outcome.with(differing_versions(&transcript)),
+            outcome: outcome.with(self.differing_versions(setup, &transcript)),
             returned_values: !transcript.values.is_empty(),
             gpus: transcript.count.map(|_| transcript.gpus),
         })
+    }
+
+    /// Older headers are what an upgrade left behind. Newer ones only warn, since old runtimes misstate their version.
+    fn differing_versions(&self, setup: &Setup, transcript: &Transcript) -> Option<Finding> {
+        // The number after the minor version is a build's, and says nothing.
+        let [headers, runtime] = <[u32; 2]>::from(transcript.versions?).map(|number| number / 100_000);
+        let severity = if headers < runtime && !self.is_of_other_release { Severity::Error } else { Severity::Warning };
+        let file = setup.stack().place(Component::HipHeaders).map(|place| place.dir.join("hip/hip_version.h"));
+        let file = file.map(|file| format!(" (see {})", file.display())).unwrap_or_default();
+        let [headers, runtime] = [headers, runtime].map(|number| format!("{}.{}", number / 100, number % 100));
+        let message = format!("the headers say HIP {headers}, but the runtime says {runtime}{file}");
+        (headers != runtime)
+            .then(|| Finding::new(Rule::UnlikeReleases, severity, message, "install both from one release"))
     }
 }
 
@@ -159,7 +174,7 @@ impl Attempt<'_> {
         } else if !finished.succeeded()
             && let Some(finding) = self.wrong_target()
         {
-            with_log(finding)
+            with_log(finding).not_set_up()
         } else if let Some(error) = &transcript.error {
             because(error.clone())
         } else if finished.has_crashed() && !transcript.libraries.is_empty() && transcript.versions.is_none() {
@@ -256,14 +271,6 @@ fn expected_value(i: u32, device: u32, salt: u32) -> u32 {
     let narrow = ((other >> 8) as f32 * 1.1).to_bits();
     let wide = (f64::from(other) * 1.1).to_bits();
     salted(i).wrapping_mul(MULTIPLIER) ^ narrow ^ wide as u32 ^ (wide >> 32) as u32
-}
-
-/// The number after the minor version is a build's, and says nothing.
-fn differing_versions(transcript: &Transcript) -> Option<Finding> {
-    let (headers, runtime) = transcript.versions?;
-    let [headers, runtime] = [headers, runtime].map(|n| format!("{}.{}", n / 10_000_000, n / 100_000 % 100));
-    let message = format!("the headers say HIP {headers}, but the runtime says {runtime}");
-    (headers != runtime).then(|| Finding::warning(Rule::UnlikeReleases, message, "install both from one release"))
 }
 
 #[cfg(test)]

@@ -101,6 +101,10 @@ impl<'a> Stages<'a> {
             recorder.record(StageName::Environment, Ok(damage.with(others)));
             return None;
         }
+        if let Some(outcome) = self.unbuildable(&findings) {
+            recorder.record(StageName::Environment, Ok(outcome));
+            return None;
+        }
         let state =
             if self.options.leaves_as_it_stands(self.setup.selection) { "the shell as it stands" } else { "activated" };
         let outcome = match &tools {
@@ -113,6 +117,18 @@ impl<'a> Stages<'a> {
         findings.extend(tools.iter().filter_map(|tools| tools.stale_folder.clone()));
         recorder.record(StageName::Environment, Ok(outcome.with(findings)));
         tools.ok()
+    }
+
+    /// Asking for a GPU that the release never had is a slip, unless the question is whether the stack can build.
+    fn unbuildable(&self, findings: &[Finding]) -> Option<Outcome> {
+        let outcome = Outcome::from(findings.iter().find(|finding| finding.rule == Rule::UnbuildableTarget)?.clone());
+        let stack = self.setup.stack();
+        let own = stack.buildable_targets();
+        let is_lost = |target: &Target| {
+            device::is_common(target, stack) && own.iter().all(|own| own.as_str() != target.processor())
+        };
+        let is_slip = self.options.device != Device::None && !self.programs[0].targets.iter().any(is_lost);
+        Some(if is_slip { outcome.not_set_up() } else { outcome.because(Cause::Stack) })
     }
 
     /// Whether the point is to test a node with a kept build, and not to make one.
@@ -223,6 +239,7 @@ impl<'a> Stages<'a> {
             targets: program.targets,
             salt: RandomState::new().hash_one(()) as u32,
             expect_gpus: options.expect_gpus.map(NonZeroUsize::get),
+            is_of_other_release: false,
         };
         let is_emulated = matches!(self.runs_on, Ok(RunsOn::Emulator));
         if options.keep

@@ -86,9 +86,8 @@ fn test_stacks(args: &Selftest, host: &Host) -> Result<Vec<Report>> {
         let on_wait = |line: &str| ui::progress(&format!("  {}", ui::plain(line)));
         let report =
             selftest::run(selection, &options, host, &settings, &mut |stage| show(&text::stage(stage)), on_wait);
-        // Options that cannot take effect are a slip in a health check's line, and no fault of its node.
-        let report =
-            report.map_err(|error| if args.brief { Error { status: Status::NotRun, ..error } } else { error })?;
+        // Options that cannot take effect are a slip in the command, and no fault of the stack or the node.
+        let report = report.map_err(|error| Error { status: Status::NotRun, ..error })?;
         if !args.brief {
             ui::warn_all(&report.warnings);
         }

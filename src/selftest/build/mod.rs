@@ -18,6 +18,9 @@ use crate::checks::{Finding, Rule};
 use crate::stack::target::Target;
 use crate::stack::{Component, Stack};
 
+/// What clang says of targets that no stack can build, such as `gfx1030:xnack+`, or `gfx90a` beside `gfx90a:xnack+`.
+const BAD_TARGETS: [&str; 2] = ["error: invalid target ID", "error: invalid offload arch combinations"];
+
 #[derive(Clone, Debug)]
 pub enum Compiler {
     Hipcc(PathBuf),
@@ -81,6 +84,9 @@ impl Compiler {
             // The tracing buries the error, so show a plain run if that fails too.
             End::Exited(_) => match setup.succeed(&mut self.command(setup, program)) {
                 Ok(_) => Err(setup.failure(&traced)),
+                Err(plain) if BAD_TARGETS.iter().any(|words| traced.output().contains(words)) => {
+                    Err(plain.not_set_up())
+                }
                 Err(plain) => match space_in_path(setup.stack()).or_else(|| missing_tool(setup, &inputs)) {
                     Some(cause) => Err(Outcome { log: plain.log, ..cause.into() }),
                     None => Err(plain),

@@ -4,16 +4,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
 
 use super::hostlist::short;
-use super::notices::{Loss, Notices};
+use super::notices::{Loss, Notices, SSH_REFUSALS};
 use super::roster::Task;
 use crate::selftest::cause::Cause;
 use crate::selftest::process::{End, Finished};
 use crate::selftest::report::JobEnd;
 
-/// What ssh says when the fault is the user's access, or the name that was given.
-const SSH_REFUSALS: [&str; 4] =
-    ["Access denied", "Permission denied (", "Host key verification failed", "Could not resolve hostname"];
-/// What it says when the node does not answer.
+/// What ssh says when the node does not answer.
 const SSH_FAILURES: [&str; 3] = ["No route to host", "Connection refused", "Connection timed out"];
 
 /// All that is known of the job as a whole.

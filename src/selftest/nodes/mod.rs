@@ -66,6 +66,7 @@ impl<'a> Launch<'a> {
         let program = setup.find(&launcher.program).ok_or_else(|| {
             Outcome::failed(format!("the launcher `{}` is no program on PATH", launcher.program))
                 .hint("give --launcher a command, or a name from [launchers] in the settings")
+                .because(Cause::Setup)
         })?;
         Ok(Self { launcher, program, queue_timeout, on_wait })
     }

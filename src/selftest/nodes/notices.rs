@@ -7,6 +7,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::hostlist::{self, MOST_HOSTS};
 use crate::selftest::report::JobEnd;
 
+/// What ssh says when the fault is the user's access, or the name that was given.
+pub const SSH_REFUSALS: [&str; 4] =
+    ["Access denied", "Permission denied (", "Host key verification failed", "Could not resolve hostname"];
 /// As strsignal names the signals that a process brings on itself.
 const CRASHES: [&str; 5] =
     ["Segmentation fault", "Bus error", "Illegal instruction", "Aborted", "Floating point exception"];
@@ -63,6 +66,8 @@ impl Notices {
             && hostlist::is_name(host)
             && self.last_words.len() < MOST_HOSTS
             && !words.starts_with("Connection closed")
+            // What follows a refusal differs between versions of ssh, and says less.
+            && !self.last_words(host).is_some_and(|said| SSH_REFUSALS.iter().any(|refusal| said.contains(refusal)))
         {
             self.last_words.insert(hostlist::short(host).to_owned(), format!("{words:.200}"));
         }

@@ -269,4 +269,18 @@ fn a_stack_that_every_node_lacks_alike_fails_none_of_them() {
     assert!(all.outcome.has_failed() && all.nodes.iter().all(|node| node.cause == Cause::Setup));
     tasks[0] = healthy("n1");
     assert!(run("srun", &tasks, "", None).outcome.detail.ends_with("drain n[2-3]"));
+    // Neither the machine that has the stack nor a dead node shows that others should see it.
+    tasks[0] = healthy("login");
+    tasks.push(Task { outcome: None, ..healthy("n4") });
+    assert!(run("srun", &tasks, "", None).outcome.detail.ends_with("drain n4; test n[2-3] again"));
+}
+
+#[test]
+fn a_program_that_is_wrong_on_every_node_alike_fails_none_of_them() {
+    let mut tasks = cluster("n[1-3]");
+    tasks.iter_mut().for_each(|task| task.outcome = Some(Outcome::failed("sinf").because(Cause::WrongValues)));
+    let all = run("srun", &tasks, "", None);
+    assert!(all.outcome.has_failed() && all.nodes.iter().all(|node| node.cause == Cause::Setup));
+    tasks[0] = healthy("login");
+    assert!(run("srun", &tasks, "", None).outcome.detail.ends_with("drain n[2-3]"));
 }

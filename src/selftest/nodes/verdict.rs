@@ -1,6 +1,6 @@
 //! From what the nodes said, and did not say, to the outcome of the run stage.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use super::blame::{self, Circumstances};
@@ -102,14 +102,26 @@ fn node_reports(
             node.detail += ", and no other node did better";
         }
     }
-    // The stack was sound here, so it lies where no node sees it, or the launcher spoils its environment.
-    if let [first, others @ ..] = &nodes[..]
-        && !others.is_empty()
-        && nodes.iter().all(|node| node.cause == Cause::Stack && node.detail == first.detail)
-    {
-        nodes.iter_mut().for_each(|node| (node.cause, node.verdict) = (Cause::Setup, Verdict::NotRun));
-    }
+    // It lies where no other machine sees it, or the launcher spoils its environment.
+    excuse_all_alike(&mut nodes, Cause::Stack, request.here);
+    // The program was built wrongly.
+    excuse_all_alike(&mut nodes, Cause::WrongValues, "");
     nodes
+}
+
+/// Nodes that fail in the same words are not to blame, unless a node other than `here` got past that point.
+fn excuse_all_alike(nodes: &mut [NodeReport], cause: Cause, here: &str) {
+    let mut counts: HashMap<String, usize> = HashMap::new();
+    for node in nodes.iter().filter(|node| hostlist::short(&node.host) != hostlist::short(here)) {
+        if node.cause == cause {
+            *counts.entry(node.detail.clone()).or_default() += 1;
+        } else if node.cause == Cause::None || (cause == Cause::Stack && !node.targets.is_empty()) {
+            return;
+        }
+    }
+    for node in nodes.iter_mut().filter(|node| node.cause == cause && counts.get(&node.detail) > Some(&1)) {
+        (node.cause, node.verdict) = (Cause::Setup, Verdict::NotRun);
+    }
 }
 
 /// The short names of those `missing` nodes that the launcher must have tried to start.

@@ -99,15 +99,17 @@ fn test(dir: &Path, job: &Job, host: &Host, node: &Node) -> StageResult<KernelRu
     let setup = &Setup { selection, host, settings, env: host.env.clone(), dir: folder.path(), timeout: job.timeout };
 
     let program = &dir.join(&job.program);
-    let mut files =
-        Outcome::passed("").with(diagnosis::of_stack_on_node(setup, node)).with(other_version(job, selection));
+    let other_version = other_version(job, selection);
+    let is_of_other_release = other_version.is_some();
+    let mut files = Outcome::passed("").with(diagnosis::of_stack_on_node(setup, node)).with(other_version);
     if !files.has_failed() {
         files = files.with(inspect::libraries(setup, program)?);
     }
     if files.has_failed() {
         return Err(files.because(Cause::Stack));
     }
-    let kernel = Kernel { program, targets: &job.targets, salt: job.salt, expect_gpus: job.expect_gpus };
+    let kernel =
+        Kernel { program, targets: &job.targets, salt: job.salt, expect_gpus: job.expect_gpus, is_of_other_release };
     let run = match RunsOn::choose_when_launched(job.is_emulated, setup, node) {
         Ok(runs_on) => super::run_on(setup, &kernel, &runs_on, node)?,
         // The launcher may itself be an emulator, whose GPUs only the runtime sees.

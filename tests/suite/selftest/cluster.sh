@@ -24,7 +24,10 @@ case $1 in
   rsh)
     cd "${0%/*}" || exit
     export NODE=$2
-    [[ $(cut -d ' ' -f "${NODE#n}" faults) != down ]] || { sleep 2 && exit 255; }
+    case $(cut -d ' ' -f "${NODE#n}" faults) in
+      down) sleep 2 && exit 255 ;;
+      refused) printf '%s\n' 'Access denied by pam_slurm_adopt' 'Authentication failed.' >&2 && exit 255 ;;
+    esac
     exec unshare -u sh -c "hostname $NODE; exec bash -c \"\$0\"" "${*:3}"
     ;;
   node)
@@ -36,6 +39,8 @@ case $1 in
       late) settle && exec sleep 600 ;;
       damaged) with_mount "--bind empty $(realpath "$CLONE/lib/libamdhip64.so")" "$@" ;;
       unmounted) others && with_mount '-t tmpfs none shared' "$@" ;;
+      unshared) with_mount '-t tmpfs none shared' "$@" ;;
+      stackless) with_mount "-t tmpfs none $CLONE" "$@" ;;
       killed | crashes)
         (await "$NODE" && others && kill "-$(grep -qw killed faults && echo KILL || echo ILL)" $$) &
         held "$@"

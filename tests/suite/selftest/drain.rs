@@ -13,12 +13,14 @@ const CLUSH: &str = "clush -R exec -w n[1-3] ./cluster.sh rsh %h ./cluster.sh no
 const STEP: &str = "$(squeue -h -o %i).0";
 
 /// With any launcher.
-const OWN_REPORTS: [Row; 2] = [
+const OWN_REPORTS: [Row; 3] = [
+    ("stackless stackless stackless", "", "setup setup setup", "completed"),
     ("ok damaged ok", "", "none stack none", "completed"),
     ("ok cramped skipped", "", "none limit no-answer", "completed"),
 ];
 /// With a launcher that goes on when a task is lost.
-const LOSSES: [Row; 2] = [
+const LOSSES: [Row; 3] = [
+    ("ok unshared unshared", "", "none setup setup", "completed"),
     ("ok unmounted ok", "", "none unreachable none", "completed"),
     ("ok killed ok", "", "none died none", "completed"),
 ];
@@ -104,7 +106,10 @@ fn under_slurm() {
 
 #[test]
 fn under_clush() {
-    let down = [("ok down ok", "", "none unreachable none", "completed")];
+    let down = [
+        ("ok down ok", "", "none unreachable none", "completed"),
+        ("ok refused ok", "", "none setup none", "completed"),
+    ];
     let gathering = CLUSH.replace("clush", "clush -b");
     check("", &[(CLUSH, &OWN_REPORTS), (CLUSH, &LOSSES), (&gathering, &down)]);
 }

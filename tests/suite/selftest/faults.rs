@@ -191,16 +191,16 @@ fn a_compiler_that_builds_nothing_or_hides_its_inputs() {
 }
 
 #[test]
-fn differing_versions_within_a_stack_only_warn() {
+fn headers_older_than_the_runtime_fail_and_newer_ones_warn() {
     let (sandbox, clone) = with_clone();
-    replace(&clone.join("include/hip/hip_version.h"), |bytes| {
-        String::from_utf8(bytes).unwrap().replace("HIP_VERSION_MINOR 2", "HIP_VERSION_MINOR 1").into()
-    });
-    assert_finds(
-        &sandbox.rocmenv("selftest 5.2.3 --json").ok(),
-        "mixed-stacks",
-        "headers say HIP 5.1, but the runtime says 5.2",
-    );
+    let after = |from: &str, to: &str| {
+        replace(&clone.join("include/hip/hip_version.h"), |bytes| {
+            String::from_utf8(bytes).unwrap().replace(from, to).into()
+        });
+        sandbox.rocmenv("selftest 5.2.3 --json")
+    };
+    assert_fails(&after("MINOR 2", "MINOR 1"), "run", "headers say HIP 5.1, but the runtime says 5.2");
+    assert_finds(&after("MINOR 1", "MINOR 3").ok(), "mixed-stacks", "headers say HIP 5.3, but the runtime says 5.2");
 }
 
 #[test]

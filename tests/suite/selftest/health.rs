@@ -27,13 +27,31 @@ fn the_manuals_check_for_nhc_drains_only_on_a_fault_and_gives_its_cause() {
     check("9.9").exits(1).prints("DRAIN ROCm failed (stack): ");
 
     if rustix::process::geteuid().is_root() {
-        sandbox.bash("chmod 700 $CLONE/include/hip").ok();
-        check(usual).ok().prints("/include/hip is unreadable to all but its owner");
+        for (folder, cause) in
+            [("include/hip", "/include/hip is unreadable to all but its owner"), (".", "only root may enter")]
+        {
+            sandbox.bash(&format!("chmod 700 $CLONE/{folder}")).ok();
+            check(usual).exits(1).prints("DRAIN ROCm 5.2.3 failed (stack): ").prints(cause);
+            sandbox.bash(&format!("chmod 755 $CLONE/{folder}")).ok();
+        }
     }
     replace(&clone.join("lib/libamd_comgr.so.2"), |_| Vec::new());
     check(usual).exits(1).prints("DRAIN ROCm 5.2.3 failed (stack): ").prints("is empty");
     sandbox.settings("arch = [");
     check(usual).ok().prints("LOG ROCm not-run (setup): ");
+}
+
+#[test]
+fn an_option_that_does_not_fit_fails_nothing_but_a_lost_target_does() {
+    let (sandbox, _) = with_clone();
+    for slip in
+        ["--profile nosuch", "--gcc 1", "--arch gfx1250", "--arch gfx1030:xnack+", "--arch gfx90a,gfx90a:xnack+"]
+    {
+        sandbox.rocmenv(&format!("selftest 5.2.3 {slip}")).exits(77);
+    }
+    sandbox.rocmenv("selftest 5.2.3 --arch gfx1250 --device none").exits(1);
+    let lost = sandbox.bash("rm $CLONE/amdgcn/bitcode/oclc_isa_version_90a.bc; rocmenv selftest 5.2.3 --brief");
+    lost.exits(1).prints("failed (stack): ROCm 5.2.3 cannot build for gfx90a");
 }
 
 #[test]

@@ -49,7 +49,8 @@ fn a_usable_gpu_chooses_the_target_and_runs_the_kernel() {
     assert_eq!((&result["ran_on"], &result["summary"]), (&"gpu".into(), &"passed on 1 GPU (gfx90a)".into()));
     assert_eq!(result["targets"], serde_json::json!(["gfx90a"]));
 
-    assert_fails(&on(&sandbox, &format!("{SELFTEST} --arch gfx906")), "run", "but the program was built for gfx906");
+    let slip = on(&sandbox, &format!("{SELFTEST} --arch gfx906")).exits(77);
+    assert_stage(&slip, "run", "skipped", "but the program was built for gfx906");
 }
 
 #[test]

@@ -80,13 +80,14 @@ impl Author<'_> {
             self.add_lines(&mut module, additions, stack)?;
         }
 
-        let mut folders = hierarchy(&additions, stack, &mut warnings)?;
+        let mut hierarchy = hierarchy(&additions, stack, &mut warnings)?;
         let mut companions = companions::of(&module, &full_name, stack, &additions)?;
         match address.tree {
             _ if companions.is_empty() => {}
             Some(tree) => {
                 let folder = tree.companions_dir.join(address.version);
-                folders.insert(0, carried("the companions' folder", folder.as_ref())?);
+                hierarchy.folders.insert(0, carried("the companions' folder", folder.as_ref())?);
+                hierarchy.of_any_stack.push(format!("{}/*", tree.companions_dir.display()));
             }
             None => warnings.push("the companion modules are left out: they need a tree (see --output)".to_owned()),
         }
@@ -96,7 +97,7 @@ impl Author<'_> {
             style.line(self.language),
             editions::collections_line(self.language, &for_collections),
         ];
-        module.hierarchy = Hierarchy { folders, for_collections };
+        module.hierarchy = Hierarchy { for_collections, ..hierarchy };
 
         let mut companion_texts = BTreeMap::new();
         for companion in &mut companions {
@@ -232,14 +233,15 @@ fn make_plain(module: &mut Module) {
 }
 
 /// The site's folders of modules that were built on this stack.
-fn hierarchy(additions: &[&Additions], stack: &Stack, warnings: &mut Vec<String>) -> Result<Vec<String>> {
-    let mut folders = Vec::new();
+fn hierarchy(additions: &[&Additions], stack: &Stack, warnings: &mut Vec<String>) -> Result<Hierarchy> {
+    let (mut folders, mut of_any_stack) = (Vec::new(), Vec::new());
     for template in additions.iter().flat_map(|additions| &additions.module_paths) {
         for folder in all_carried("a folder of `module_paths`", &plan::expand(template, stack))? {
             if !folder.starts_with('/') || folder.contains(':') {
                 return Err(Error::new(format!("`{folder}` cannot go on MODULEPATH"))
                     .hint("`module_paths` takes absolute paths without a colon, such as /sw/modules/rocm/{version}"));
             }
+            of_any_stack.push(folder.replace(&stack.version.to_string(), "[0-9]*"));
             if !Path::new(&folder).is_dir() {
                 warnings.push(format!("{folder} is left off MODULEPATH until it exists; publish again then"));
             } else if !folders.contains(&folder) {
@@ -247,7 +249,7 @@ fn hierarchy(additions: &[&Additions], stack: &Stack, warnings: &mut Vec<String>
             }
         }
     }
-    Ok(folders)
+    Ok(Hierarchy { folders, of_any_stack, ..Hierarchy::default() })
 }
 
 fn other_module(name: &str, stack: &Stack) -> Result<String> {

@@ -79,8 +79,21 @@ pub fn is_for_collections(line: &str) -> bool {
 pub fn dropped_variables<'a>(old: &'a str, new: &str, planned: &[String]) -> Vec<&'a str> {
     let words = new.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
     let known: HashSet<&str> = words.chain(planned.iter().map(String::as_str)).chain(["MODULEPATH"]).collect();
-    let set = BTreeSet::from_iter(old.lines().flat_map(|line| line.split("; ")).filter_map(variable_set_by));
+    let set = BTreeSet::from_iter(commands(old).filter_map(variable_set_by));
     set.into_iter().filter(|name| !known.contains(name)).collect()
+}
+
+/// The variables to which `old` gives a value, and which `new` unsets. Earlier releases set others, and do not count.
+pub fn emptied_variables<'a>(old: &'a str, new: &str) -> Vec<&'a str> {
+    let unsets = |text: &str, name: &str| {
+        [format!("assign(\"{name}\", false)"), format!("assign {name} \"\"")].iter().any(|unset| text.contains(unset))
+    };
+    let set = commands(old).filter_map(variable_set_by);
+    set.filter(|name| of(old).is_some() && unsets(new, name) && !unsets(old, name)).collect()
+}
+
+fn commands(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.split("; "))
 }
 
 /// Whether a settings file or a profile has been edited since the module was written.

@@ -38,6 +38,8 @@ pub struct Module {
 pub struct Hierarchy {
     pub folders: Vec<String>,
     pub for_collections: Vec<String>,
+    /// Patterns that match `folders`, and their like under any other stack.
+    pub of_any_stack: Vec<String>,
 }
 
 /// Which text of a module this is, so that a later text can leave the unloading to it.

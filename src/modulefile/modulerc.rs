@@ -16,6 +16,8 @@ pub const FILE_NAME: &str = ".modulerc";
 const DEFAULT: &str = "default";
 /// Starts the comment that lists the modules that were last found unfit for users.
 const UNFIT: &str = "rocmenv-unfit";
+/// Starts the one that names the module which gave up the default only because it was unfit or gone.
+const YIELDED: &str = "rocmenv-yielded";
 
 /// The tree's modules, by the second part of their names.
 pub type Published = BTreeMap<String, Identity>;
@@ -37,6 +39,10 @@ pub struct Resolver<'a> {
 
 pub fn unfit_in(text: &str) -> BTreeSet<String> {
     stamp::words_of(text, UNFIT).into_iter().flatten().map(str::to_owned).collect()
+}
+
+pub fn yielded_in(text: &str) -> Option<String> {
+    Some((*stamp::words_of(text, YIELDED)?.first()?).to_owned())
 }
 
 impl Symbols {
@@ -85,6 +91,14 @@ impl Resolver<'_> {
         (kept, Some(error.hint("the default has not moved; set `default` to the name of one module")))
     }
 
+    /// Whether a module that has yielded the default is fit again, and still one that the settings allow.
+    pub fn may_return(&self, name: &str) -> bool {
+        let request = self.settings.default.as_ref().map(|request| self.settings.without_alias(request));
+        let is_allowed =
+            |module| request.is_none_or(|request| *request != Request::Latest && fits(request, name, module));
+        !self.unfit.contains(name) && self.published.get(name).is_some_and(is_allowed)
+    }
+
     /// In place of an unfit module, the best of its series, else of its major release, else of all.
     fn fit_or_nearest(&self, current: Option<&str>) -> Option<String> {
         if current.is_some_and(|name| !self.unfit.contains(name)) {
@@ -99,7 +113,12 @@ impl Resolver<'_> {
     }
 
     /// The file, and warnings about aliases. `taken` has the names that some file has already.
-    pub fn render(&self, default: Option<String>, taken: &HashSet<&str>) -> (String, Vec<String>) {
+    pub fn render(
+        &self,
+        default: Option<String>,
+        taken: &HashSet<&str>,
+        yielded: Option<&str>,
+    ) -> (String, Vec<String>) {
         let mut warnings = Vec::new();
         let mut symbols = BTreeMap::from_iter(default.map(|module| (DEFAULT.to_owned(), module)));
         for (symbol, candidates) in self.candidates() {
@@ -122,7 +141,7 @@ impl Resolver<'_> {
         }
 
         let name = self.settings.modules.name();
-        let mut text = String::new();
+        let mut text = yielded.map(|module| format!("# {YIELDED} {module}\n")).unwrap_or_default();
         let unfit = Vec::from_iter(self.published.keys().filter(|module| self.unfit.contains(*module)).cloned());
         if !unfit.is_empty() {
             text += &format!("# {UNFIT} {}\n", unfit.join(" "));

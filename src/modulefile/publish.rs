@@ -9,7 +9,7 @@ use super::modulerc::{self, Published, Resolver, Symbols};
 use super::presence::{Presence, Survey};
 use super::stamp::{self, Identity, Ownership};
 use super::tree::{self, Files, Found, Tree, module_of};
-use super::{Author, Language, Styles, Update, editions, prune};
+use super::{Author, Language, Styles, Update, access, editions, prune};
 use crate::base::error::{Error, Result};
 use crate::discover::Skipped;
 use crate::settings::is_plain_word;
@@ -18,6 +18,7 @@ use crate::stack::version::Version;
 
 /// Ways in which a site may have chosen the default by hand.
 const DEFAULT_MARKERS: [&str; 3] = ["default", ".version", ".modulerc.lua"];
+const SETTINGS: &str = "rocmenv-settings";
 
 pub struct Scope<'a> {
     /// The stacks to publish.
@@ -46,20 +47,25 @@ struct Publisher<'a> {
     files: Files,
     /// The names of rocmenv's modules in it, by the hash of their stack. An upgrade in place leaves a hash several.
     names: HashMap<String, Vec<(String, Identity)>>,
+    /// The module that gets the default back once it is fit.
+    yielded: Option<String>,
     update: Update,
 }
 
 /// Reads the tree, and changes nothing.
 pub fn publish(tree: &Tree, author: &Author, scope: &Scope) -> Result<Update> {
     let update = Update { may_overwrite: scope.force, ..Update::default() };
-    let mut publisher = Publisher { tree, author, scope, files: tree.read()?, names: HashMap::new(), update };
+    let files = tree.read()?;
+    let old_rc = files.get(modulerc::FILE_NAME).map(|rc| rc.text.clone()).unwrap_or_default();
+    let yielded = modulerc::yielded_in(&old_rc);
+    let mut publisher = Publisher { tree, author, scope, files, names: HashMap::new(), yielded, update };
     for (name, module) in publisher.published(&BTreeSet::new()) {
         publisher.names.entry(module.hash.clone()).or_default().push((name, module));
     }
-    let old_rc = publisher.files.get(modulerc::FILE_NAME).map(|rc| rc.text.clone()).unwrap_or_default();
     let previous = Symbols::read(&old_rc);
     let highest = highest_listed(&publisher.files);
 
+    publisher.remember_settings()?;
     publisher.remember_verify();
     for stack in scope.stacks {
         if let Err(error) = publisher.add(stack) {
@@ -145,6 +151,32 @@ impl Publisher<'_> {
         }
     }
 
+    /// Cron does not have the admin's ROCMENV_CONFIG, and a run without it would take conflicts, companions and aliases
+    /// from live modules.
+    fn remember_settings(&mut self) -> Result<()> {
+        let (path, found) = (self.tree.settings_mark.clone(), Found::at(&self.tree.settings_mark));
+        if let Some(named) = self.author.env.path("ROCMENV_CONFIG") {
+            if let Some(file) = named.canonicalize().ok().filter(|file| file.is_file() && access::is_open_to_all(file))
+            {
+                let text = stamp::stamped(Language::Lua, &format!("-- {SETTINGS} {}\n", stamp::encoded(file)));
+                self.update.write(path, found.as_ref(), &text);
+            }
+            return Ok(());
+        }
+        let Some(found) = found else { return Ok(()) };
+        let file = PathBuf::from(stamp::decoded(&stamp::words_of(&found.text, SETTINGS).unwrap_or_default().concat()));
+        if self.author.settings.files.iter().any(|read| read.canonicalize().is_ok_and(|real| real == file)) {
+            return Ok(());
+        }
+        if file.exists() && !self.scope.force {
+            let message =
+                format!("the tree was published with the settings in {}, which this run lacks", file.display());
+            return Err(Error::new(message).hint("set ROCMENV_CONFIG to that file; --force publishes without it"));
+        }
+        self.update.remove(path, &found);
+        Ok(())
+    }
+
     /// Also removes those of rocmenv's, in that language, that are not wanted any more.
     fn write_companions(&mut self, version: &str, language: Language, wanted: &BTreeMap<String, String>) {
         let folder = self.tree.companions_dir.join(version);
@@ -199,6 +231,14 @@ impl Publisher<'_> {
         if old.ownership != Ownership::Ours || old.text == new.text || self.scope.may_drop_variables {
             return Ok(());
         }
+        let emptied = editions::emptied_variables(&old.text, &new.text);
+        if !stack.is_complete() && !emptied.is_empty() {
+            return Err(Error::new(format!(
+                "its stack has lost a part, so its module would lose {}",
+                emptied.join(", ")
+            ))
+            .hint("its module stays as it is; --force writes one for what is left"));
+        }
         let dropped = editions::dropped_variables(&old.text, &new.text, &new.planned);
         if dropped.is_empty()
             || editions::is_older_than_settings(&self.tree.modules_dir.join(file), self.author.settings)
@@ -224,7 +264,7 @@ impl Publisher<'_> {
         }
         let mut name = Identity::preferred_name(stack);
         let is_rocmenvs = |found: &Found| found.identity().is_some();
-        if name == stack.version.to_string() && self.files_of(&name).any(is_rocmenvs) {
+        if name == stack.version.to_string() && self.files_of(&name).any(is_rocmenvs) && !self.is_vacated(&name) {
             name = Identity::of(stack).long_name();
         }
         if !is_plain_word(&name) {
@@ -232,6 +272,13 @@ impl Publisher<'_> {
                 .hint("declare it as a [[stack]] with a `name` in the settings"));
         }
         Ok(name)
+    }
+
+    /// Whether the stack that had this name is gone, as when it was moved from where it was staged.
+    fn is_vacated(&self, name: &str) -> bool {
+        let holder = self.files.get(&self.author.language.file_name(name)).and_then(Found::identity);
+        let Some(((stacks, skipped), holder)) = self.scope.everything.zip(holder) else { return false };
+        self.files_of(name).count() == 1 && Survey::new(stacks, skipped).presence(name, &holder) == Presence::Gone
     }
 
     /// In either language.
@@ -265,8 +312,16 @@ impl Publisher<'_> {
         }
         let current = previous.default_module().filter(|name| self.files_of(name).next().is_some()).or(highest);
         let published = self.published(&BTreeSet::new());
-        let (default, problem) =
-            Resolver { published: &published, unfit, previous, settings }.default(current, self.scope.force);
+        let resolver = Resolver { published: &published, unfit, previous, settings };
+        let (default, problem) = match self.yielded.take_if(|name| resolver.may_return(name)) {
+            Some(returned) => (Some(returned), None),
+            None => resolver.default(current, self.scope.force),
+        };
+        if default.as_deref() != current {
+            let stood_in_for = self.yielded.take();
+            let unfit_one = current.filter(|name| unfit.contains(*name));
+            self.yielded = unfit_one.map(|name| stood_in_for.unwrap_or(name.to_owned()));
+        }
         match problem {
             Some(problem) if self.scope.everything.is_none() => self.update.warnings.push(problem.message),
             problem => self.update.problems.extend(problem),
@@ -353,7 +408,7 @@ impl Publisher<'_> {
         let staying = self.files.keys().filter(|file| !leaving.contains(*file));
         let taken = staying.filter_map(|file| module_of(file)).collect();
         let resolver = Resolver { published: &published, unfit, previous, settings: self.author.settings };
-        let (text, warnings) = resolver.render(default, &taken);
+        let (text, warnings) = resolver.render(default, &taken, self.yielded.as_deref());
         self.update.warnings.extend(warnings);
         self.update.write(self.tree.modules_dir.join(modulerc::FILE_NAME), found, &text);
         // Until there is one, each module that arrives could become the default, so it is written first.

@@ -31,7 +31,7 @@ pub fn render(module: &Module) -> String {
     if let Some(notice) = &module.notice {
         text += &format!("if {{[module-info mode load]}} {{puts stderr {}}}\n", quoted(&format!("warning: {notice}")));
     }
-    text + &code(module) + &module.body(Language::Tcl, commands) + &hierarchy(module)
+    text + &code(module) + &module.body(Language::Tcl, commands) + &restoring(module) + &hierarchy(module)
 }
 
 /// Keeps out a second module of its name or family.
@@ -95,6 +95,20 @@ fn commands(statements: &[Statement]) -> Vec<String> {
         }
     }
     commands
+}
+
+/// Environment Modules saves all of MODULEPATH in a collection, and restores it as the user's own. The folders of the
+/// stack that was saved would then outlast an unload, and offer its MPI under another ROCm.
+fn restoring(module: &Module) -> String {
+    let patterns = Vec::from_iter(module.hierarchy.of_any_stack.iter().map(|pattern| quoted(pattern)));
+    if patterns.is_empty() {
+        return String::new();
+    }
+    format!(
+        "if {{!$isLmod && [module-info mode load] && [module-info command restore]}} {{foreach pattern [list {}] \
+         {{foreach saved [lsearch -all -inline [split [value MODULEPATH] :] $pattern] {{remove-path MODULEPATH $saved}}}}}}\n",
+        patterns.join(" ")
+    )
 }
 
 fn hierarchy(module: &Module) -> String {

@@ -9,6 +9,7 @@
 //! SKIPPED/companions/rocm/6.2.4/           that module's companions
 //! SKIPPED/former/                          the files that were replaced, for the shells that loaded them
 //! SKIPPED/verify/rocm                      there if the modules are published with --verify
+//! SKIPPED/settings/rocm                    names the file that ROCMENV_CONFIG gave them
 //! ```
 //!
 //! SKIPPED is `DIR/.rocmenv/__skipped/.sos`. Up to 0.2.0 it was `DIR/.rocmenv`.
@@ -45,6 +46,7 @@ pub struct Tree {
     pub(super) support_dir: PathBuf,
     pub(super) former_dir: PathBuf,
     pub(super) verify_mark: PathBuf,
+    pub(super) settings_mark: PathBuf,
     /// Holds a folder for each module.
     pub(super) companions_dir: PathBuf,
     pub(super) access: Access,
@@ -82,6 +84,7 @@ impl Tree {
             companions_dir: support_dir.join("companions").join(module_name),
             former_dir: support_dir.join("former"),
             verify_mark: support_dir.join("verify").join(module_name),
+            settings_mark: support_dir.join("settings").join(module_name),
             root,
             modules_dir,
             own_dir,

@@ -20,9 +20,6 @@ const LAYERS: [&[&str]; 10] = [
     &["cli", "commands", "ui", "lib", "main"],
 ];
 
-/// The folders whose files still import each other in a circle. Add none.
-const TANGLED: [&str; 1] = ["src/selftest"];
-
 /// What the checks must leave to `evidence`.
 const INPUT_AND_OUTPUT: [&str; 12] = [
     "fs::",
@@ -169,7 +166,7 @@ fn the_files_of_a_folder_do_not_import_each_other_in_a_circle() {
     let folders =
         BTreeSet::from_iter(files.iter().filter(|file| file.ends_with("mod.rs")).filter_map(|it| it.parent()));
     let mut circles = BTreeMap::from_iter(folders.into_iter().map(|at| (at, in_circles(imports_within(at)))));
-    circles.retain(|folder, files| !files.is_empty() && !TANGLED.iter().any(|known| folder.ends_with(known)));
+    circles.retain(|_, files| !files.is_empty());
     assert!(circles.is_empty(), "{circles:#?}");
 }
 

@@ -87,7 +87,10 @@ impl Compiler {
                 Err(plain) if BAD_TARGETS.iter().any(|words| traced.output().contains(words)) => {
                     Err(plain.not_set_up())
                 }
-                Err(plain) => match space_in_path(setup.stack()).or_else(|| missing_tool(setup, &inputs)) {
+                Err(plain) => match space_in_path(setup.stack())
+                    .or_else(|| missing_tool(setup, &inputs))
+                    .or_else(|| empty_header(setup.stack(), &inputs))
+                {
                     Some(cause) => Err(Outcome { log: plain.log, ..cause.into() }),
                     None => Err(plain),
                 },
@@ -134,6 +137,13 @@ fn missing_tool(setup: &Setup, inputs: &Inputs) -> Option<Finding> {
     let message = format!("clang needs {} for this build, and finds no such program", tool.display());
     let rule = if role.must_be_the_stacks() { Rule::DamagedFile } else { Rule::NoHostTool };
     Some(Finding::error(rule, message, "install the package that has it"))
+}
+
+/// The compiler complains only of what the header should have declared.
+fn empty_header(stack: &Stack, inputs: &Inputs) -> Option<Finding> {
+    let is_empty = |file: &&PathBuf| stack.contains(file) && file.metadata().is_ok_and(|found| found.len() == 0);
+    let message = format!("{} is empty", inputs.0.keys().find(is_empty)?.display());
+    Some(Finding::error(Rule::DamagedFile, message, "restore the file, or install its package again"))
 }
 
 /// Where the flag comes from a file beside clang, no user has asked for it.

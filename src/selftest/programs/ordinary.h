@@ -1,9 +1,22 @@
 // What ordinary programs use: the maths library, half precision, atomics and shuffles. The host checks each result.
 #include <hip/hip_complex.h>
 #include <hip/hip_fp16.h>
-// Only to see that it compiles, for which the host's pass is enough.
-#if !__HIP_DEVICE_COMPILE__ && __has_include(<hip/hip_cooperative_groups.h>)
+// Only to see that they compile, for which the host's pass is enough.
+#if !__HIP_DEVICE_COMPILE__
+#include <cinttypes>
+#if __has_include(<hip/hip_cooperative_groups.h>)
 #include <hip/hip_cooperative_groups.h>
+#endif
+#if __has_include(<hip/hip_bfloat16.h>)
+#include <hip/hip_bfloat16.h>
+static_assert(sizeof(hip_bfloat16) == 2, "hip_bfloat16.h defines it");
+#endif
+#if HIP_VERSION_MAJOR >= 6 && __has_include(<hip/hip_bf16.h>)
+#include <hip/hip_bf16.h>
+#endif
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 #endif
 
 #include <cfloat>

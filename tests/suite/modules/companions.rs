@@ -6,7 +6,7 @@ use crate::support::dialect::Dialect;
 use crate::support::dialect::Step::{Plain, Snap};
 
 under_every_system!(@slow a_plain_module_gives_a_clean_shell_the_same);
-under_every_system!(companions_and_the_mpi_follow_a_switch);
+under_every_system!(companions_and_the_mpi_follow_a_switch, a_restored_collection_leaves_no_folder_behind);
 
 fn a_plain_module_gives_a_clean_shell_the_same(system: System) {
     let mut sandbox = Sandbox::with_real_stacks(&["opt", "spack"]);
@@ -54,6 +54,27 @@ fn companions_and_the_mpi_follow_a_switch(system: System) {
          rocm/6.2.4:amdclang:openmpi/5:hipfort 6.2.4/amdclang 6.2.4/amdclang++ 6.2.4/amdflang for-6.2.4 \
          6.2.4/include/hipfort/amdgcn\n1\n6.2.4\n6.2.4/bin/hipcc\n\n"
     );
+}
+
+fn a_restored_collection_leaves_no_folder_behind(system: System) {
+    let sandbox = Sandbox::new();
+    sandbox.stack("5.7.1");
+    sandbox.stack("6.2.4");
+    sandbox.write("mpi/5.7.1/openmpi/5", "#%Module\nprereq rocm\n");
+    let publish = |default: &str| {
+        let folders = format!("module_paths = ['{}/{{version}}']", sandbox.text("mpi"));
+        sandbox.settings(&format!("default = '{default}'\n[modules]\ncompanions = ['amdclang']\n{folders}"));
+        system.publish(&sandbox, "").ok();
+    };
+    let after = |commands: &str| system.bash_aloud(&sandbox, &format!("{commands}; echo $MODULEPATH")).ok();
+    publish("5.7.1");
+    after("module load rocm amdclang; module save mine").prints("mpi/5.7.1");
+    after("module restore mine; module load openmpi").prints("mpi/5.7.1");
+    after("module restore mine; module purge").omits("5.7.1");
+    after("module restore mine; module switch rocm rocm/6.2.4").omits("5.7.1");
+    // The collection holds the bare name.
+    publish("6.2.4");
+    after("module restore mine; echo $CXX").prints("rocm-6.2.4/").omits("5.7.1");
 }
 
 #[test]

@@ -45,6 +45,28 @@ fn a_default_that_becomes_unfit_yields_to_the_nearest_release() {
 }
 
 #[test]
+fn a_reinstall_leaves_the_module_and_the_default_as_they_were() {
+    for (system, settings) in [(LmodLua, ""), (NewModules, "default = '6'")] {
+        let sandbox = Sandbox::new();
+        sandbox.settings(settings);
+        sandbox.stack("6.1.0");
+        system.publish(&sandbox, "").ok();
+        sandbox.stack("6.4.0");
+        let module = || read(&sandbox, &format!("tree/rocm/6.1.0{}", system.suffix()));
+        let before = module();
+        for (part, status) in [("opt/rocm-6.1.0/lib/llvm", 1), ("opt/rocm-6.1.0", 0)] {
+            sandbox.bash(&format!("mv {part} away")).ok();
+            system.publish(&sandbox, "--prune").exits(status).says("the default becomes rocm/6.4.0");
+            system.publish(&sandbox, "--prune").exits(status);
+            assert!(status == 0 || module() == before);
+            sandbox.bash(&format!("mv away {part}")).ok();
+            system.publish(&sandbox, "--prune").ok().says("the default becomes rocm/6.1.0");
+            system.publish(&sandbox, "--check").ok();
+        }
+    }
+}
+
+#[test]
 fn a_stack_that_users_cannot_read_is_not_published() {
     let sandbox = Sandbox::new();
     sandbox.stack("6.0.0");

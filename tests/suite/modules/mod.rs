@@ -136,7 +136,7 @@ fn stack_with_opencl(sandbox: &Sandbox, version: &str) -> PathBuf {
 
 fn names_in(sandbox: &Sandbox, folder: &str) -> Vec<String> {
     let names = rocmenv::base::files::names(&sandbox.path(folder)).into_iter().map(|name| name.into_string().unwrap());
-    names.filter(|name| name != ".modulerc" && name != "former").collect()
+    names.filter(|name| ![".modulerc", "former", "settings"].contains(&name.as_str())).collect()
 }
 
 fn read(sandbox: &Sandbox, file: &str) -> String {

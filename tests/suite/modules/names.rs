@@ -87,6 +87,17 @@ fn a_published_name_stays_when_more_builds_arrive() {
 }
 
 #[test]
+fn a_stack_that_is_moved_keeps_its_name() {
+    let sandbox = Sandbox::new();
+    sandbox.stack_at("opt/staged", "6.2.4");
+    System::Modules.publish(&sandbox, "").ok();
+    sandbox.bash("mv opt/staged opt/rocm-6.2.4").ok();
+    System::Modules.publish(&sandbox, "--prune").ok();
+    assert_eq!(names_in(&sandbox, "tree/rocm"), ["6.2.4"]);
+    assert_eq!(System::Modules.roots(&sandbox, "rocm"), ["opt/rocm-6.2.4"]);
+}
+
+#[test]
 fn a_root_that_is_upgraded_in_place_gets_a_new_name() {
     let sandbox = Sandbox::new();
     sandbox.stack_at("opt/rocm", "6.2.4");

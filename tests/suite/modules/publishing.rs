@@ -166,6 +166,19 @@ fn prune_does_not_take_out_of_reach_for_gone() {
 }
 
 #[test]
+fn a_run_without_the_sites_settings_changes_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.stack("6.2.4");
+    sandbox.settings("aliases.stable = '6'\nmodules.conflicts = ['cuda']");
+    Modules.publish(&sandbox, "").ok();
+    let (before, cron) = (state(&sandbox), "env -u ROCMENV_CONFIG rocmenv modulefile --all --output tree");
+    sandbox.bash(cron).exits(1).says("config.toml, which this run lacks");
+    assert_eq!(state(&sandbox), before);
+    sandbox.bash(&format!("{cron} --force; {cron}")).ok();
+    assert!(!read(&sandbox, "tree/rocm/6.2.4").contains("cuda"));
+}
+
+#[test]
 fn a_module_is_not_cut_down_while_its_upstream_store_is_away() {
     let mut sandbox = Sandbox::with_real_stacks(&["spack-downstream", "spack-upstream"]);
     Modules.publish(&sandbox, "").ok();

@@ -46,6 +46,17 @@ fn a_maths_function_that_is_wrong_only_for_a_special_value() {
 }
 
 #[test]
+fn headers_that_only_other_programs_need_are_compiled_too() {
+    for (script, named) in [
+        ("put $CLONE/include/hip/hip_fp16.h $CLONE/include/hip/hip_bfloat16.h", "hip_bfloat16"),
+        ("sed -i '200i <<<<<<<' $CLONE/include/hip/amd_detail/amd_hip_bf16.h", "amd_hip_bf16.h:200"),
+        ("put /dev/null ../../../include/__stddef_size_t.h", "__stddef_size_t.h is empty"),
+    ] {
+        assert_fails(&selftest_after(script), "compile", named);
+    }
+}
+
+#[test]
 fn a_header_that_shuffles_wrongly_gives_wrong_values() {
     let run =
         selftest_after("sed -i 's/self^lane_mask/self|lane_mask/' $CLONE/include/hip/amd_detail/amd_warp_functions.h");

@@ -166,6 +166,6 @@ fn bad_arguments_and_settings_are_named() {
         [("[selftest]\ntimeuot = 1", "timeuot"), ("[launchers]\na = ''", "a launcher is a command")]
     {
         sandbox.settings(settings);
-        sandbox.rocmenv("selftest").exits(1).says("config.toml").says(message);
+        sandbox.rocmenv("selftest").exits(77).says("config.toml").says(message);
     }
 }

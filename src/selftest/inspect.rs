@@ -53,7 +53,7 @@ pub fn libraries(setup: &Setup, file: &Path) -> StageResult<Vec<Finding>> {
 pub fn targets(program: &Path, wanted: &[Target]) -> StageResult<Outcome> {
     let code = GpuCode::read(program).map_err(Error::from)?;
     let wrong = |message: String| {
-        let fix = "look for a wrapper, HIPCC_COMPILE_FLAGS_APPEND or CCC_OVERRIDE_OPTIONS that changes the target, or a broken clang-offload-bundler";
+        let fix = "look for a wrapper, HIPCC_COMPILE_FLAGS_APPEND or CCC_OVERRIDE_OPTIONS that changes the target, or a broken lld or clang-offload-bundler";
         Err(Finding::error(Rule::NoCodeForGpu, message, fix).into())
     };
     let built = code.targets();

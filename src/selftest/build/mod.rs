@@ -20,6 +20,8 @@ use crate::stack::{Component, Stack};
 
 /// What clang says of targets that no stack can build, such as `gfx1030:xnack+`, or `gfx90a` beside `gfx90a:xnack+`.
 const BAD_TARGETS: [&str; 2] = ["error: invalid target ID", "error: invalid offload arch combinations"];
+const FAST_MATHS: [&str; 5] =
+    ["-ffast-math", "-ffinite-math-only", "-Ofast", "-funsafe-math-optimizations", "-fgpu-flush-denormals-to-zero"];
 
 #[derive(Clone, Debug)]
 pub enum Compiler {
@@ -151,12 +153,12 @@ pub fn imposed_fast_maths(stack: &Stack) -> Option<Finding> {
     let has_flag = |file: &PathBuf| {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         let text = if name.ends_with(".cfg") && !name.contains("flang") { files::read_start(file).ok() } else { None };
-        let is_flag = |word: &str| ["-ffast-math", "-ffinite-math-only", "-Ofast"].contains(&word);
+        let is_flag = |word: &str| FAST_MATHS.contains(&word);
         text.is_some_and(|text| {
             text.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace).any(is_flag)
         })
     };
     let file = files::children(&stack.place(Component::Clang)?.dir).into_iter().find(has_flag)?;
-    let message = format!("{} makes every build assume that no value is NaN or infinite", file.display());
+    let message = format!("{} makes every build use fast maths, which changes results", file.display());
     Some(Finding::error(Rule::DamagedFile, message, "take the flag for fast maths out of that file"))
 }

@@ -66,7 +66,7 @@ fn a_restored_collection_leaves_no_folder_behind(system: System) {
         sandbox.settings(&format!("default = '{default}'\n[modules]\ncompanions = ['amdclang']\n{folders}"));
         system.publish(&sandbox, "").ok();
     };
-    let after = |commands: &str| system.bash_aloud(&sandbox, &format!("{commands}; echo $MODULEPATH")).ok();
+    let after = |commands: &str| system.bash_aloud(&sandbox, &format!("exec 2>log; {commands}; echo $MODULEPATH")).ok();
     publish("5.7.1");
     after("module load rocm amdclang; module save mine").prints("mpi/5.7.1");
     after("module restore mine; module load openmpi").prints("mpi/5.7.1");

@@ -93,6 +93,8 @@ fn a_library_that_is_another_or_older_or_has_a_hole_is_named() {
 
 #[test]
 fn fast_maths_that_a_settings_file_of_clang_imposes_is_told() {
-    let run = selftest_after("echo -ffast-math >$CLONE/lib/llvm/bin/clang++.cfg");
-    assert_fails(&run, "files", "/clang++.cfg makes every build");
+    for flag in ["-ffast-math", "-fgpu-flush-denormals-to-zero"] {
+        let run = selftest_after(&format!("echo {flag} >$CLONE/lib/llvm/bin/clang++.cfg"));
+        assert_fails(&run, "files", "/clang++.cfg makes every build");
+    }
 }

@@ -74,7 +74,9 @@ fn a_restored_collection_leaves_no_folder_behind(system: System) {
     after("module restore mine; module switch rocm rocm/6.2.4").omits("5.7.1");
     // The collection holds the bare name.
     publish("6.2.4");
-    after("module restore mine; echo $CXX").prints("rocm-6.2.4/").omits("5.7.1");
+    let restored = after("module restore mine; echo $CXX").prints("rocm-6.2.4/");
+    // Lmod does not tell a module that it is being restored, and leaves the saved folders behind the new ones.
+    assert!(system.is_lmod() || !restored.stdout.contains("5.7.1"), "{restored}");
 }
 
 #[test]

@@ -51,7 +51,7 @@ fn an_option_that_does_not_fit_fails_nothing_but_a_lost_target_does() {
     }
     sandbox.rocmenv("selftest 5.2.3 --arch gfx1250 --device none").exits(1);
     let lost = sandbox.bash("rm $CLONE/amdgcn/bitcode/oclc_isa_version_90a.bc; rocmenv selftest 5.2.3 --brief");
-    lost.exits(1).prints("failed (stack): ROCm 5.2.3 cannot build for gfx90a");
+    lost.exits(1).prints("failed (stack): ").prints("no oclc_isa_version_90a.bc");
 }
 
 #[test]

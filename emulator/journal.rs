@@ -5,7 +5,7 @@ use alloc::format;
 use alloc::string::String;
 use core::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use crate::protocol::{FINDINGS, LOADED, REPORT, RUNNING, STDERR};
+use crate::protocol::{CHOSEN, FINDINGS, LOADED, REPORT, RUNNING, STDERR};
 use crate::sys::{self, Lock, process};
 
 /// Finding a kernel's name takes time, so only one that runs for this long is noted.
@@ -26,6 +26,12 @@ pub fn note_stop(kind: &str, reason: &str) {
 pub fn note_finding(text: &str) {
     if let Some(list) = sys::installed_path(FINDINGS, b"") {
         sys::append(&list, line(FINDINGS, text).as_bytes());
+    }
+}
+
+pub fn note_chosen_kernel() {
+    if let Some(mark) = sys::installed_path(CHOSEN, b"") {
+        sys::append(&mark, b"");
     }
 }
 

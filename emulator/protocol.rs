@@ -24,6 +24,8 @@ pub const STDERR: &str = "stderr";
 pub const CHECKS: &str = "checks";
 /// A line like a stop's for each finding. Tabs part the lines of its text.
 pub const FINDINGS: &str = "findings";
+/// It is there once a kernel that the user chose by name has been checked.
+pub const CHOSEN: &str = "chosen";
 /// A link to the program.
 pub const ROCMENV: &str = "rocmenv";
 /// The kind of a [`Stop::Fault`].

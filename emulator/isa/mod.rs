@@ -12,6 +12,7 @@ mod control;
 mod cross_lane;
 mod float;
 mod fp8;
+mod masking;
 mod matrix;
 mod observer;
 mod place;
@@ -26,6 +27,7 @@ mod wave;
 use alloc::boxed::Box;
 
 pub use self::access::BUFFER_PER_LANE_BIT;
+pub use self::masking::is_masked_first;
 pub use self::observer::{Flow, Manner, Observer, Touch};
 pub use self::waiting::is_waiting_for_a_flag;
 pub use self::wave::{EXEC, Mode, Wave};

@@ -106,6 +106,16 @@ impl Scalar {
         matches!(self.operation.opcode, 0x0a..=0x1b | SOP1..)
     }
 
+    /// `and`, `or` or `andn2`.
+    pub fn is_logic(&self) -> bool {
+        matches!(self.operation.opcode, 0x0c..=0x0f | 0x12 | ANDN2_B64)
+    }
+
+    pub fn reads_any(&self, registers: &Range<usize>) -> bool {
+        let mut sources = self.sources.iter().zip(self.operation.sources);
+        sources.any(|(source, _)| matches!(source, Uniform::Register(register) if registers.contains(register)))
+    }
+
     pub fn written(&self) -> Range<usize> {
         self.destination..self.destination + self.operation.result.registers()
     }

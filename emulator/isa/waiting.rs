@@ -49,7 +49,7 @@ fn is_in_such_a_loop(gpu: Gpu, pc: u64, reach: &mut Reach) -> bool {
 }
 
 /// Each instruction, with the address that follows it.
-fn decode(gpu: Gpu, mut address: u64, reach: &mut Reach) -> Vec<(Instruction, u64)> {
+pub(super) fn decode(gpu: Gpu, mut address: u64, reach: &mut Reach) -> Vec<(Instruction, u64)> {
     let next = || {
         let mut decoder = Decoder::new(gpu, address, reach);
         let instruction = decoder.instruction().ok()?;

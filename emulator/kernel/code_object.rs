@@ -38,7 +38,18 @@ pub fn name_of_kernel(descriptor: u64, memory: &Memory) -> String {
         let symbol = object.symbols()?.find(|symbol| symbol.offset == descriptor - object.base)?;
         CString::new(object.name_of(&symbol)?.strip_suffix(b".kd")?).ok()
     });
-    let Some(symbol) = symbol else { return format!("at {descriptor:#x}") };
+    symbol.map_or_else(|| format!("at {descriptor:#x}"), quoted)
+}
+
+/// The name of the `__device__` variable that holds an address, and the offset in it. A `static` one has no name.
+pub fn variable_at(address: u64, memory: &Memory) -> Option<(String, u64)> {
+    let object = CodeObject::around(address, memory)?;
+    let offset_in = |symbol: &Symbol| (address - object.base).wrapping_sub(symbol.offset);
+    let symbol = object.symbols()?.find(|symbol| offset_in(symbol) < symbol.size)?;
+    Some((quoted(CString::new(object.name_of(&symbol)?).ok()?), offset_in(&symbol)))
+}
+
+fn quoted(symbol: CString) -> String {
     let demangled = symbol.to_bytes().starts_with(b"_Z").then(|| sys::demangle(&symbol)).flatten();
     format!("`{}`", demangled.unwrap_or_else(|| symbol.to_string_lossy().into_owned()))
 }

@@ -9,6 +9,7 @@ use alloc::vec::Vec;
 use core::ops::Range;
 use core::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+pub use self::code_object::variable_at;
 use self::code_object::{bound_variables, name_of_kernel};
 use self::group::{GridBarrier, Group, Progress, Spares};
 pub use self::launch::Dispatch;

@@ -102,6 +102,10 @@ impl Memory {
         self.region_at(address).map(|region| region.start..region.start + region.size)
     }
 
+    pub fn is_in_a_module(&self, address: u64) -> bool {
+        self.region_at(address).is_some_and(|region| region.is_code)
+    }
+
     /// Where a stray address lies, as seen from the nearest allocation.
     fn describe(&self, address: u64) -> String {
         let name = |&Region { start, size, is_code, .. }: &Region| match is_code {

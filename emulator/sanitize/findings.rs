@@ -8,6 +8,7 @@ use core::ffi::c_int;
 use core::sync::atomic::{AtomicI32, Ordering::SeqCst};
 
 use super::{Space, Who};
+use crate::kernel::variable_at;
 use crate::memory::SHARED_APERTURE;
 use crate::source::{HOW_TO_GET_LINES, place_of};
 use crate::stop::STATUS_OF_A_FAULT;
@@ -99,6 +100,10 @@ pub fn count(times: u64) {
 fn spell(address: u64) -> String {
     match (Space::of(address), driver::MEMORY.allocation_at(address)) {
         (Space::Shared, _) => format!("at offset {} of shared memory", address - SHARED_APERTURE),
+        _ if driver::MEMORY.is_in_a_module(address) => match variable_at(address, &driver::MEMORY) {
+            Some((name, offset)) => format!("at offset {offset} of {name}"),
+            None => "in a `__device__` variable".into(),
+        },
         (_, Some(allocation)) => {
             let (start, size) = (allocation.start, allocation.end - allocation.start);
             format!("at offset {} of the allocation of {size} bytes at {start:#x}", address - start)

@@ -23,7 +23,7 @@ use crate::isa::{Flow, Observer, Touch};
 use crate::memory::{LANES, Memory, PRIVATE_APERTURE, SHARED_APERTURE, lanes_of};
 use crate::protocol::{CHECKS, Gpu};
 use crate::stop::Result;
-use crate::sys;
+use crate::{journal, sys};
 
 /// The kernels with which HIP copies and fills memory.
 const RUNTIMES_PREFIX: &str = "`__amd_rocclr_";
@@ -141,14 +141,18 @@ impl Checks {
         let kernel = kernel();
         let is_named = wanted.kernels.is_empty() || wanted.kernels.iter().any(|part| kernel.contains(part));
         let is_checked = is_named && kernel.starts_with('`') && !kernel.starts_with(RUNTIMES_PREFIX);
+        if is_checked && !wanted.kernels.is_empty() {
+            journal::note_chosen_kernel();
+        }
         let races = (wanted.race && is_checked).then(|| Races::new(gpu, memory));
-        let unwritten = wanted.uninit.then(|| Unwritten::new(is_checked));
+        let unwritten = wanted.uninit.then(|| Unwritten::new(gpu, is_checked));
         let is_watched = races.is_some() || unwritten.is_some();
         is_watched.then(|| Self { kernel, races, unwritten, findings: Findings::default(), blocks: BTreeMap::new() })
     }
 
     /// `after_grid_barrier` says that the wave has just come through one.
     pub fn turn(&mut self, wave: Who, after_grid_barrier: bool) -> Result<Turn<'_>> {
+        self.end_turn();
         let block = self.blocks.entry(wave.block).or_default();
         if let Some(races) = &mut self.races {
             races.start_turn(&mut block.races, wave, after_grid_barrier)?;
@@ -162,6 +166,12 @@ impl Checks {
         })
     }
 
+    fn end_turn(&mut self) {
+        if let Some(unwritten) = &mut self.unwritten {
+            unwritten.end_turn(&mut self.findings);
+        }
+    }
+
     pub fn barrier_opened(&mut self, block: u64) {
         if let (Some(races), Some(block)) = (&self.races, self.blocks.get_mut(&block)) {
             races.barrier_opened(&mut block.races);
@@ -173,7 +183,8 @@ impl Checks {
     }
 
     /// `name` says who a thread is, in HIP's terms.
-    pub fn report(self, name: &dyn Fn(Who) -> String) {
+    pub fn report(mut self, name: &dyn Fn(Who) -> String) {
+        self.end_turn();
         self.findings.report(&self.kernel, name);
     }
 }

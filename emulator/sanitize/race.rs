@@ -9,7 +9,7 @@ use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use super::findings::{Deed, Findings};
-use super::shadow::{Cell, MOST_EVENTS, PAGE_BYTES, Pages, Record, Shadow};
+use super::shadow::{Cell, MOST_BYTES, MOST_EVENTS, PAGE_BYTES, Pages, Record, Shadow};
 use super::{Space, Who};
 use crate::isa::{Manner, Touch, is_waiting_for_a_flag};
 use crate::memory::{LANES, Memory, Row, lanes_of};
@@ -100,8 +100,11 @@ impl Races {
     pub fn start_turn(&mut self, block: &mut Block, wave: Who, after_grid_barrier: bool) -> Result<()> {
         self.global.sweep_if_due();
         block.shared.sweep_if_due();
-        if self.global.events.len() >= MOST_EVENTS || self.now >= LAST_TURN || wave.block > u32::MAX.into() {
-            return Err(unsupported!("checking so large a launch for races; give it a smaller input"));
+        let is_full = self.global.events.len() >= MOST_EVENTS || self.global.pages.bytes > MOST_BYTES;
+        if is_full || self.now >= LAST_TURN || wave.block > u32::MAX.into() {
+            return Err(unsupported!(
+                "checking so large a launch for races; give it a smaller input, or use --sanitize=uninit"
+            ));
         }
         if after_grid_barrier {
             (block.horizons[wave.thread / LANES], self.has_fenced) = (self.now, true);

@@ -14,6 +14,8 @@ const RECENT_PAGES: usize = 64;
 const LANE_BITS: u32 = 6;
 /// With room for those of one turn.
 pub const MOST_EVENTS: usize = (1 << (32 - LANE_BITS)) - (1 << 20);
+/// A larger shadow would get the program killed on a small machine.
+pub const MOST_BYTES: usize = 4 << 30;
 const FEWEST_TO_SWEEP: usize = 1 << 12;
 
 /// The cells of pages that are no longer used. New memory from the system takes longer to get than to check.
@@ -55,6 +57,8 @@ pub struct Page {
 
 pub struct Pages {
     pages: Vec<Page>,
+    /// Of all their cells.
+    pub bytes: usize,
     by_number: BTreeMap<u64, usize>,
     /// Guesses, by the low bits of a page's number.
     recent: [(u64, usize); RECENT_PAGES],
@@ -69,7 +73,8 @@ pub struct Shadow<Event> {
 
 impl<Event> Default for Shadow<Event> {
     fn default() -> Self {
-        let pages = Pages { pages: Vec::new(), by_number: BTreeMap::new(), recent: [(u64::MAX, 0); RECENT_PAGES] };
+        let pages =
+            Pages { pages: Vec::new(), bytes: 0, by_number: BTreeMap::new(), recent: [(u64::MAX, 0); RECENT_PAGES] };
         Self { pages, events: Vec::new(), next_sweep: FEWEST_TO_SWEEP }
     }
 }
@@ -84,7 +89,9 @@ impl Pages {
         }
         let page = &mut self.pages[self.recent[slot].1];
         if page.grain > grain {
+            self.bytes -= size_of_val(&*page.cells);
             page.refine(grain);
+            self.bytes += size_of_val(&*page.cells);
         }
         page
     }
@@ -95,6 +102,7 @@ impl Pages {
             let mut cells = SPARE.with(Vec::pop).unwrap_or_default();
             cells.clear();
             cells.resize(PAGE_BYTES as usize / 4, Cell { write: Record::NONE, read: Record::NONE });
+            self.bytes += size_of_val(&*cells);
             self.pages.push(Page { grain: 2, cells });
             self.pages.len() - 1
         })

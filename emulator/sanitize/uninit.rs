@@ -12,8 +12,9 @@ use super::findings::{Deed, Findings};
 use super::suspects::{Registers, Suspect, Words};
 use super::{ROW_BYTES, Space, Who, lanes_by_space, wanted};
 use crate::driver::MEMORY;
-use crate::isa::{Flow, Manner, Touch};
+use crate::isa::{Flow, Manner, Touch, is_masked_first};
 use crate::memory::{LANES, SHARED_APERTURE, lanes_of};
+use crate::protocol::Gpu;
 use crate::sys::Lock;
 
 const WHAT: &str = "read of unwritten memory";
@@ -104,9 +105,21 @@ fn write(all: &mut BTreeMap<u64, Allocation>, address: u64, bytes: u64) {
     }
 }
 
+fn is_unwritten(address: u64) -> bool {
+    ALLOCATIONS.with(|all| {
+        let holder = all.range(..=address).next_back().map(|(start, allocation)| (address - start, allocation));
+        holder.is_some_and(|(offset, allocation)| {
+            offset < allocation.size && !allocation.bytes.has_any(offset..offset + 1)
+        })
+    })
+}
+
 pub struct Unwritten {
     /// Otherwise only the launch's writes matter.
     is_checked: bool,
+    gpu: Gpu,
+    /// Reads in this turn that are harmless if the same place is then written: a bit-field is set that way.
+    masked: Vec<(u64, Deed)>,
 }
 
 #[derive(Default)]
@@ -129,8 +142,14 @@ struct Unset {
 }
 
 impl Unwritten {
-    pub fn new(is_checked: bool) -> Self {
-        Self { is_checked }
+    pub fn new(gpu: Gpu, is_checked: bool) -> Self {
+        Self { is_checked, gpu, masked: Vec::new() }
+    }
+
+    pub fn end_turn(&mut self, findings: &mut Findings) {
+        for (address, deed) in self.masked.drain(..).filter(|(address, _)| is_unwritten(*address)) {
+            findings.add(WHAT, address, &[deed]);
+        }
     }
 
     pub fn touches(&mut self, block: &mut Block, wave: Who, touch: &Touch, findings: &mut Findings) {
@@ -152,15 +171,20 @@ impl Unwritten {
             let (address, thread) = (touch.addresses[lane] + offset, (wave.thread + lane) as u16);
             Suspect { pc: touch.pc, address, thread, may_be_padding }
         };
-        let mut report = |Suspect { pc, address, thread, .. }| {
-            findings.add(WHAT, address, &[Deed { who: Who { thread: thread.into(), ..wave }, pc, verb: "read it" }]);
-        };
+        let deed =
+            |Suspect { pc, thread, .. }| Deed { who: Who { thread: thread.into(), ..wave }, pc, verb: "read it" };
+        let mut report = |suspect: Suspect| findings.add(WHAT, suspect.address, &[deed(suspect)]);
         let doubtful = match touch.manner {
             Manner::Load if touch.is_buffered => unset.lanes,
             Manner::Load => unset.lanes & shared | unset.padding,
             _ => 0,
         };
-        lanes_of(unset.lanes & !doubtful).for_each(|lane| report(suspect(lane, 0, false)));
+        let certain = lanes_of(unset.lanes & !doubtful).map(|lane| suspect(lane, 0, false));
+        if unset.lanes != doubtful && is_load && is_masked_first(self.gpu, touch.pc, &MEMORY) {
+            self.masked.extend(certain.map(|suspect| (suspect.address, deed(suspect))));
+        } else {
+            certain.for_each(&mut report);
+        }
 
         let suspects = &mut block.suspects[wave.thread / LANES];
         if !suspects.is_empty() || !block.shared_suspects.is_empty() {

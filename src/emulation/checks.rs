@@ -41,6 +41,10 @@ impl Checks {
 }
 
 impl Emulator {
+    pub fn has_checked_a_chosen_kernel(&self) -> bool {
+        self.file(protocol::CHOSEN).exists()
+    }
+
     /// Lets faults and findings have source lines. Without this program, they have offsets.
     pub fn find_lines_with(&self, rocmenv: &Path) {
         let _ = symlink(rocmenv, self.file(protocol::ROCMENV));

@@ -1,5 +1,7 @@
 //! The SMEM encoding: loads, stores and atomics that a wave makes once, with scalar registers.
 
+use core::ops::Range;
+
 use super::buffer::{base_of, stride_of};
 use super::decode::signed;
 use super::tell::manner_of;
@@ -68,6 +70,10 @@ impl Decoder<'_> {
 }
 
 impl ScalarAccess {
+    pub fn data_registers(&self) -> Range<usize> {
+        self.data..self.data + self.words
+    }
+
     #[inline(always)]
     pub fn run(&self, pc: u64, wave: &mut Wave, around: &mut Surroundings, reach: &mut Reach) -> Result<()> {
         // Each part of the address loses its two lowest bits before they are added.

@@ -40,6 +40,19 @@ impl Vector {
         matches!(self.calculation.operation.opcode, 0..=CNDMASK_B32 | 0x113..=0x115 | MOV_B32 | MOV_B64)
     }
 
+    /// `and`, `or`, `bfi`, `perm` or a fusion of them.
+    pub fn is_logic(&self) -> bool {
+        matches!(self.calculation.operation.opcode, 0x113 | 0x114 | 0x1ca | 0x1ed | 0x200..=0x202)
+    }
+
+    pub fn reads_any(&self, vectors: &Range<usize>, scalars: &Range<usize>) -> bool {
+        self.calculation.sources.iter().filter(|source| source.kind != Kind::Absent).any(|source| match source.place {
+            Place::Register(register) => vectors.contains(&register),
+            Place::Uniform(Uniform::Register(register)) => scalars.contains(&register),
+            _ => false,
+        })
+    }
+
     /// It sets a register to a constant.
     pub fn is_constant(&self) -> bool {
         let is_move = matches!(self.calculation.operation.opcode, MOV_B32 | MOV_B64);

@@ -29,6 +29,7 @@ pub fn replace_rocmenv(words: &[OsString], stack: &Stack, env: &Env) -> Error {
 
 /// rocmenv stays as the command's parent, to tell what happened and to remove the emulator's files.
 pub fn run_emulated(words: &[OsString], stack: &Stack, gpu: Gpu, checks: Checks, host: &Host) -> Error {
+    let chosen = checks.kernels.join("` or `");
     let ended = interrupt::deferred(|| {
         let emulator = Emulator::install(private::places(host), Options { gpu, instruction_limit: None, checks })?;
         if let Some(rocmenv) = &host.executable {
@@ -53,6 +54,10 @@ pub fn run_emulated(words: &[OsString], stack: &Stack, gpu: Gpu, checks: Checks,
         });
         let status = status.map_err(|cause| cannot_run(&command, stack, &cause))?;
         sum_up(&emulator, gpu, status.success());
+        if status.success() && !chosen.is_empty() && !emulator.has_checked_a_chosen_kernel() {
+            return Err(Error::new(format!("no kernel with `{chosen}` in its name was checked"))
+                .hint("give --sanitize-kernel a part of the name of a kernel that the command launches"));
+        }
         Ok(status)
     });
     match ended {

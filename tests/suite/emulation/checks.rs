@@ -6,7 +6,7 @@ use crate::support::lab;
 const SOURCE: &str = include_str!("programs/checked.hip");
 
 /// A case of the program, and what is said of it.
-const FAULTY: [(&str, &str); 15] = [
+const FAULTY: [(&str, &str); 17] = [
     ("read-early", "race in kernel `rotate(int*, int, bool)`, at offset 256 of shared memory (192 times"),
     ("read-late", "block (0, 0, 0), thread (64, 0, 0) read it at "),
     ("overwritten", "race in kernel `reuse(int*)`"),
@@ -16,6 +16,8 @@ const FAULTY: [(&str, &str); 15] = [
     ("uncleared-bins", "read of unwritten memory in kernel `histogram(int*, bool, bool)`"),
     ("short-copy", "at offset 64 of the allocation of 256 bytes"),
     ("no-halo", "thread (127, 0, 0) read it at "),
+    ("unset-bits", "read of unwritten memory in kernel `get_bits("),
+    ("named", "at offset 8 of `table`"),
     ("late-zero", "thread (64, 0, 0) changed it atomically at "),
     ("early-list", "race in kernel `compact(int*, bool, bool)`"),
     ("narrow-tile", "race in kernel `halves("),
@@ -94,11 +96,13 @@ fn checks_and_kernels_can_be_chosen_and_faults_have_lines() {
         check -- variable
         rocmenv exec system --emulate --sanitize -- sh -c './a.out no-halo 2>/dev/null || echo hidden $?' 2>&1";
     let run = with_checked(Some("latest"), "gfx90a", "-O2 -g -lhiprtc", script);
-    let run = ["one-wave", "overwritten", "short-copy", "between-blocks"]
+    let run = ["one-wave", "overwritten", "short-copy"]
         .iter()
         .fold(run, |run, case| run.prints(format!("{case} exits with 0")));
     let [inner, outer] = Vec::from_iter(marked_lines("variable"))[..] else { panic!() };
     run.prints("the checks had 1 finding, seen 192 times in all")
+        .prints("no kernel with `rotate` in its name was checked")
+        .prints("between-blocks exits with 1\n")
         .prints("read-late exits with 70")
         .prints("worker exits with 70")
         .prints("sum.hip:2 in sum")
@@ -121,6 +125,13 @@ fn a_debugger_stops_at_a_fault_and_code_without_lines_gets_an_offset() {
         .prints("variable exits with 70")
         .prints("received signal SIGTRAP")
         .prints(" in main ()");
+}
+
+#[test]
+fn a_launch_past_the_limit_is_refused() {
+    lab::long_run_only("it takes 5 GB of memory");
+    let run = with_checked(None, "gfx90a", "-O2", "check --sanitize -- huge");
+    run.prints("checking so large a launch for races; give it a smaller input").prints("huge exits with 69");
 }
 
 #[test]

@@ -209,7 +209,18 @@ __global__ void copy_lines(Line *to, const Line *from) {
   to[THREAD] = line;
 }
 
+struct Bits { unsigned a : 1, b : 9, c : 3; };
+__global__ void set_bits(Bits *bits) { bits[THREAD].a = 1, bits[THREAD].b = THREAD, bits[THREAD].c = 4; }
+__global__ void get_bits(int *out, const Bits *bits) {
+  out[THREAD] = bits[THREAD].a;  // unset-bits
+}
+
+__global__ void touch_pages(char *pages) { pages[INDEX * 4096ul] = 2; }
+
 __device__ int table[100];
+__global__ void count_in_table() {
+  table[2] += 1;  // named
+}
 __device__ __forceinline__ void put(int index) {
   table[index] = 1;  // variable
 }
@@ -262,6 +273,7 @@ void all_that_is_right() {
   sum_of_waves<<<1, 256>>>(unwritten(1), 4);
   narrow_atomics<<<1, 192>>>(zeros<unsigned char>(5));
   take_turns<<<4, 64>>>(zeros(1), zeros(5));
+  set_bits<<<1, 64>>>(unwritten<Bits>(64));
   chain<<<4, 64>>>(zeros(4), zeros(5));
   early_return<<<1, 192>>>(unwritten(64));
   locked<<<6, 128>>>(zeros(1), zeros(1));
@@ -311,6 +323,9 @@ int main(int argc, char **argv) {
          HIP(hipMemset(in, 0, 254 * sizeof(float)));
          sum_of_four<<<1, 64>>>(zeros<float>(64), in);
        }},
+      {"unset-bits", [] { get_bits<<<1, 64>>>(zeros(64), unwritten<Bits>(64)); }},
+      {"named", [] { count_in_table<<<2, 1>>>(); }},
+      {"huge", [] { touch_pages<<<600, 256>>>(unwritten<char>(600ul << 20)); }},
       {"leak", leaks_a_little},
       {"worker", [] { one_wave_sums<<<1, 64>>>(zeros(1)); HIP(hipDeviceSynchronize()); _exit(0); }},
       {"variable", [] { fill_table<<<1, 101>>>(); }},

@@ -20,7 +20,7 @@ pub const RUNNING: &str = "running";
 pub const LOADED: &str = "loaded";
 /// Where rocmenv's stderr leads, as in `pipe:[1234]`.
 pub const STDERR: &str = "stderr";
-/// Lines of `check NAME` and `kernel PART-OF-A-NAME`.
+/// Lines of `check NAME`, `kernel PART-OF-A-NAME` and `skip PART-OF-A-NAME`.
 pub const CHECKS: &str = "checks";
 /// A line like a stop's for each finding. Tabs part the lines of its text.
 pub const FINDINGS: &str = "findings";
@@ -28,6 +28,8 @@ pub const FINDINGS: &str = "findings";
 pub const CHOSEN: &str = "chosen";
 /// A link to the program.
 pub const ROCMENV: &str = "rocmenv";
+/// `EX_SOFTWARE`.
+pub const STATUS_OF_A_FAULT: i32 = 70;
 /// The kind of a [`Stop::Fault`].
 pub const FAULT: &str = "fault";
 

@@ -2,13 +2,11 @@
 
 use alloc::format;
 
-use crate::protocol::{FAULT, Stop};
+use crate::protocol::{FAULT, STATUS_OF_A_FAULT, Stop};
 use crate::{journal, sys};
 
 pub type Result<T> = core::result::Result<T, Stop>;
 
-/// `EX_SOFTWARE`.
-pub const STATUS_OF_A_FAULT: i32 = 70;
 /// `EX_UNAVAILABLE`. Test runners would count 77 as skipped, even after a case had failed.
 const STATUS_WHEN_UNSUPPORTED: i32 = 69;
 

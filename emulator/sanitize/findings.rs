@@ -10,13 +10,15 @@ use core::sync::atomic::{AtomicI32, Ordering::SeqCst};
 use super::{Space, Who};
 use crate::kernel::variable_at;
 use crate::memory::SHARED_APERTURE;
+use crate::protocol::STATUS_OF_A_FAULT;
 use crate::source::{HOW_TO_GET_LINES, place_of};
-use crate::stop::STATUS_OF_A_FAULT;
 use crate::sys::{self, Lock, process};
 use crate::{driver, journal};
 
 /// Beyond so many in a process, findings are only counted. Each costs a run of rocmenv to find its line.
 pub const MOST_TOLD: usize = 100;
+/// One unrolled kernel must not crowd out the others.
+const MOST_OF_A_LAUNCH: usize = 10;
 
 static TOLD: Lock<Told> = Lock::new(Told { kinds: BTreeSet::new(), texts: BTreeSet::new(), times: 0 });
 /// The process that has found something. A child of `fork` inherits the rest, but has found nothing.
@@ -65,8 +67,11 @@ impl Findings {
         let mut by_lines: BTreeMap<String, (Vec<String>, u64)> = BTreeMap::new();
         for (kind @ (what, space, _), finding) in self.0 {
             count(finding.times);
-            let is_new = TOLD
-                .with(|told| told.kinds.insert((kernel.into(), kind)) && told.texts.len() + by_lines.len() < MOST_TOLD);
+            let is_new = TOLD.with(|told| {
+                told.kinds.insert((kernel.into(), kind))
+                    && told.texts.len() < MOST_TOLD
+                    && by_lines.len() < MOST_OF_A_LAUNCH
+            });
             if !is_new {
                 continue;
             }

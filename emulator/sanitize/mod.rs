@@ -38,6 +38,7 @@ struct Wanted {
     leak: bool,
     /// Parts of the names of the kernels to check. With none, all are checked.
     kernels: Vec<String>,
+    skipped: Vec<String>,
 }
 
 fn wanted() -> &'static Wanted {
@@ -50,6 +51,7 @@ fn wanted() -> &'static Wanted {
                 ("check", "race") => wanted.race = true,
                 ("check", "uninit") => wanted.uninit = true,
                 ("check", "leak") => wanted.leak = true,
+                ("skip", _) => wanted.skipped.push(value.into()),
                 _ => wanted.kernels.push(value.into()),
             }
         }
@@ -140,7 +142,8 @@ impl Checks {
         }
         let kernel = kernel();
         let is_named = wanted.kernels.is_empty() || wanted.kernels.iter().any(|part| kernel.contains(part));
-        let is_checked = is_named && kernel.starts_with('`') && !kernel.starts_with(RUNTIMES_PREFIX);
+        let is_skipped = wanted.skipped.iter().any(|part| kernel.contains(part));
+        let is_checked = is_named && !is_skipped && kernel.starts_with('`') && !kernel.starts_with(RUNTIMES_PREFIX);
         if is_checked && !wanted.kernels.is_empty() {
             journal::note_chosen_kernel();
         }

@@ -174,6 +174,11 @@ impl Races {
         }
         if matches!(kind, Some(Kind::Accumulate | Kind::Signal)) {
             self.signals = [(wave, self.now), self.signals[usize::from(self.signals[0].0 == wave)]];
+        }
+        // One lane's ordinary store may be an unlock, which does not cover what follows.
+        if matches!(kind, Some(Kind::Accumulate | Kind::Signal))
+            || kind == Some(Kind::Write) && touch.lanes.is_power_of_two()
+        {
             self.now += 1;
         }
     }
@@ -340,9 +345,9 @@ impl Visit<'_> {
         } else if self.standing(1, cell.read, kind) == Standing::Racing {
             self.report(cell.read, piece, kind);
         }
-        // The write that gave a sum its start must be ordered before every term, so it takes an older read's place.
-        if kind == Kind::Accumulate
-            && let Some(Event { kind: Kind::Write | Kind::Rewrite, time, .. }) = self.event_of(cell.write.event())
+        // A write that clears a sum or a flag must be ordered before all that set it, so it takes an older read's place.
+        if let Some(Event { kind: Kind::Write | Kind::Rewrite, time, .. }) = self.event_of(cell.write.event())
+            && !self.is_own_site(cell.write)
             && self.event_of(cell.read.event()).is_none_or(|read| read.time <= time)
         {
             cell.read = cell.write;
@@ -363,6 +368,10 @@ impl Visit<'_> {
             if self.space == Space::Shared && self.standing(1, cell.read, Kind::Write) == Standing::Racing {
                 self.report(cell.read, piece, Kind::Write);
             }
+        } else if self.event_of(cell.read.event()).is_some_and(|kept| kept.kind != Kind::Read)
+            && self.standing(1, cell.read, Kind::Write) == Standing::Racing
+        {
+            self.report(cell.read, piece, Kind::Write);
         }
         cell.write = self.record(Kind::Rewrite, piece.lane);
     }

@@ -30,6 +30,9 @@ pub struct Exec {
     /// Check only the kernels whose names hold this text; may be repeated
     #[arg(long, value_name = "TEXT", requires = "sanitize", value_parser = parse_part_of_name)]
     pub sanitize_kernel: Vec<String>,
+    /// Check no kernel whose name holds this text; may be repeated
+    #[arg(long, value_name = "TEXT", requires = "sanitize", value_parser = parse_part_of_name)]
+    pub sanitize_skip: Vec<String>,
     /// The command and its arguments
     #[arg(last = true, required = true)]
     pub command: Vec<OsString>,

@@ -55,6 +55,10 @@ pub fn run(args: &Exec, host: &Host) -> Result<Status> {
         return Err(Error::new(format!("ROCm {} is older than {}, so cannot run on it", stack.id, gpu.name()))
             .hint("use --emulate=gfx90a, or a newer stack"));
     }
-    let checks = emulation::Checks { checks: args.sanitize.clone(), kernels: args.sanitize_kernel.clone() };
+    let checks = emulation::Checks {
+        checks: args.sanitize.clone(),
+        kernels: args.sanitize_kernel.clone(),
+        skipped: args.sanitize_skip.clone(),
+    };
     Err(command::run_emulated(&args.command, stack, gpu, checks, &Host { env, ..host.clone() }))
 }

@@ -24,6 +24,7 @@ pub struct Checks {
     pub checks: Vec<Check>,
     /// Parts of the names of the kernels to check. With none, all are checked.
     pub kernels: Vec<String>,
+    pub skipped: Vec<String>,
 }
 
 impl Checks {
@@ -36,11 +37,16 @@ impl Checks {
         let names = self.checks.iter().filter_map(Check::to_possible_value);
         let mut lines = Vec::from_iter(names.map(|name| format!("check {}\n", name.get_name())));
         lines.extend(self.kernels.iter().map(|part| format!("kernel {part}\n")));
+        lines.extend(self.skipped.iter().map(|part| format!("skip {part}\n")));
         private::write(file, lines.concat())
     }
 }
 
 impl Emulator {
+    pub fn has_findings(&self) -> bool {
+        self.file(protocol::FINDINGS).exists()
+    }
+
     pub fn has_checked_a_chosen_kernel(&self) -> bool {
         self.file(protocol::CHOSEN).exists()
     }

@@ -23,7 +23,7 @@ use crate::stack::version::Version;
 pub use checks::{Check, Checks};
 pub use journal::Note;
 use protocol::Settings;
-pub use protocol::{Gpu, Stop};
+pub use protocol::{Gpu, STATUS_OF_A_FAULT, Stop};
 
 /// A wave of the selftest that runs longer than this never ends.
 pub const SELFTEST_LIMIT: u64 = 500_000;

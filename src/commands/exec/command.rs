@@ -2,8 +2,8 @@
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
-use std::os::unix::process::CommandExt;
-use std::process::Command;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitStatus};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
@@ -13,7 +13,7 @@ use crate::base::env::Env;
 use crate::base::error::{Error, Status};
 use crate::base::host::Host;
 use crate::base::{interrupt, private};
-use crate::emulation::{self, Checks, Emulator, Gpu, Note, Options};
+use crate::emulation::{self, Checks, Emulator, Gpu, Note, Options, STATUS_OF_A_FAULT};
 use crate::stack::Stack;
 use crate::stack::target::Target;
 use crate::ui;
@@ -58,7 +58,9 @@ pub fn run_emulated(words: &[OsString], stack: &Stack, gpu: Gpu, checks: Checks,
             return Err(Error::new(format!("no kernel with `{chosen}` in its name was checked"))
                 .hint("give --sanitize-kernel a part of the name of a kernel that the command launches"));
         }
-        Ok(status)
+        // A test runner may judge a test by its output alone.
+        let hides_a_finding = status.success() && emulator.has_findings();
+        Ok(if hides_a_finding { ExitStatus::from_raw(STATUS_OF_A_FAULT << 8) } else { status })
     });
     match ended {
         Ok(status) => interrupt::end_like(status),
@@ -83,8 +85,8 @@ fn explain_a_delay(emulator: &Emulator, ended: &Receiver<()>) {
 fn sum_up(emulator: &Emulator, gpu: Gpu, succeeded: bool) {
     let findings = emulator.unseen_findings();
     for note in findings.iter().take(LISTED) {
-        let lines = Vec::from_iter(note.what.iter().map(|line| ui::plain(line)));
-        ui::progress(&format!("rocmenv: in {}: {}", ui::plain(&process(note)), lines.join("\n    ")));
+        let lines = Vec::from_iter(note.what.iter().map(ui::plain));
+        ui::progress(&format!("rocmenv: in {}: {}", ui::plain(process(note)), lines.join("\n    ")));
     }
     if findings.len() > LISTED {
         say(&format!("the checks had {} more findings", findings.len() - LISTED));

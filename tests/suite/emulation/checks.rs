@@ -6,7 +6,7 @@ use crate::support::lab;
 const SOURCE: &str = include_str!("programs/checked.hip");
 
 /// A case of the program, and what is said of it.
-const FAULTY: [(&str, &str); 17] = [
+const FAULTY: [(&str, &str); 19] = [
     ("read-early", "race in kernel `rotate(int*, int, bool)`, at offset 256 of shared memory (192 times"),
     ("read-late", "block (0, 0, 0), thread (64, 0, 0) read it at "),
     ("overwritten", "race in kernel `reuse(int*)`"),
@@ -17,6 +17,8 @@ const FAULTY: [(&str, &str); 17] = [
     ("short-copy", "at offset 64 of the allocation of 256 bytes"),
     ("no-halo", "thread (127, 0, 0) read it at "),
     ("unset-bits", "read of unwritten memory in kernel `get_bits("),
+    ("after-unlock", "race in kernel `unlocks_early(int*, int*)`"),
+    ("late-clear", "race in kernel `any_is_set(int*)`"),
     ("named", "at offset 8 of `table`"),
     ("late-zero", "thread (64, 0, 0) changed it atomically at "),
     ("early-list", "race in kernel `compact(int*, bool, bool)`"),
@@ -91,12 +93,14 @@ fn checks_and_kernels_can_be_chosen_and_faults_have_lines() {
         check --sanitize=race -- short-copy
         check --sanitize --sanitize-kernel rotate -- between-blocks
         check --sanitize --sanitize-kernel rotate -- read-late
+        check --sanitize --sanitize-skip tree_sum -- short-tree
         check --sanitize -- hiprtc
         check --sanitize -- worker
         check -- variable
-        rocmenv exec system --emulate --sanitize -- sh -c './a.out no-halo 2>/dev/null || echo hidden $?' 2>&1";
+        rocmenv exec system --emulate --sanitize -- sh -c './a.out no-halo 2>/dev/null || echo hidden $?' 2>&1 ||
+            echo the script exits with $?";
     let run = with_checked(Some("latest"), "gfx90a", "-O2 -g -lhiprtc", script);
-    let run = ["one-wave", "overwritten", "short-copy"]
+    let run = ["one-wave", "overwritten", "short-copy", "short-tree"]
         .iter()
         .fold(run, |run, case| run.prints(format!("{case} exits with 0")));
     let [inner, outer] = Vec::from_iter(marked_lines("variable"))[..] else { panic!() };
@@ -111,6 +115,7 @@ fn checks_and_kernels_can_be_chosen_and_faults_have_lines() {
         .prints(format!("checked.hip:{inner} in put, inlined at "))
         .prints(format!("checked.hip:{outer} in fill_table"))
         .prints("variable exits with 70")
+        .prints("the script exits with 70")
         .prints("hidden 70\nrocmenv: in a.out (process ")
         .prints("read of unwritten memory in kernel `smooth(float*, int, bool)`");
 }

@@ -209,6 +209,20 @@ __global__ void copy_lines(Line *to, const Line *from) {
   to[THREAD] = line;
 }
 
+__global__ void unlocks_early(int *lock, int *total) {
+  while (atomicCAS(lock, 0, 1) != 0) {}
+  __threadfence();
+  *lock = 0;
+  asm volatile("" ::: "memory");
+  *total += 1;  // after-unlock
+}
+
+__global__ void any_is_set(int *flag) {
+  if (THREAD == 0) *flag = 0;  // late-clear
+  asm volatile("" ::: "memory");
+  if (THREAD % 50 == 49) *flag = 1;  // late-clear
+}
+
 struct Bits { unsigned a : 1, b : 9, c : 3; };
 __global__ void set_bits(Bits *bits) { bits[THREAD].a = 1, bits[THREAD].b = THREAD, bits[THREAD].c = 4; }
 __global__ void get_bits(int *out, const Bits *bits) {
@@ -324,6 +338,8 @@ int main(int argc, char **argv) {
          sum_of_four<<<1, 64>>>(zeros<float>(64), in);
        }},
       {"unset-bits", [] { get_bits<<<1, 64>>>(zeros(64), unwritten<Bits>(64)); }},
+      {"after-unlock", [] { unlocks_early<<<2, 1>>>(zeros(1), zeros(1)); }},
+      {"late-clear", [] { any_is_set<<<1, 128>>>(zeros(1)); }},
       {"named", [] { count_in_table<<<2, 1>>>(); }},
       {"huge", [] { touch_pages<<<600, 256>>>(unwritten<char>(600ul << 20)); }},
       {"leak", leaks_a_little},

@@ -156,6 +156,19 @@ impl Pointers {
     #[inline(always)]
     fn gather<const WORDS: usize>(&self, rows: &mut [Row], read: impl Fn(u64) -> [u32; WORDS]) {
         let rows = &mut rows[..WORDS];
+        // Apart, the loads overlap and the words are sorted into rows by vector instructions.
+        if WORDS > 1 && self.lanes == u64::MAX {
+            let mut values = [[0; WORDS]; LANES];
+            for (value, &host) in values.iter_mut().zip(&self.hosts) {
+                *value = read(host);
+            }
+            for (lane, value) in values.iter().enumerate() {
+                for word in 0..WORDS {
+                    rows[word][lane] = value[word];
+                }
+            }
+            return;
+        }
         self.each(|lane, host| {
             for (row, word) in rows.iter_mut().zip(read(host)) {
                 row[lane] = word;

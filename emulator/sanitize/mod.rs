@@ -204,7 +204,7 @@ impl Observer for Turn<'_> {
 
     fn fences(&mut self) {
         if let Some(races) = &mut self.races {
-            races.fences();
+            races.fences(&mut self.block.races, self.wave);
         }
     }
 

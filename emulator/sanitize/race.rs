@@ -40,6 +40,9 @@ pub struct Block {
     barrier: u32,
     /// For each wave, the last time that is ordered before it through a flag.
     horizons: [u32; WAVES_IN_A_BLOCK],
+    has_written_global: bool,
+    /// The waves that have made a fence since then, and no store to global memory after it.
+    is_releasing: [bool; WAVES_IN_A_BLOCK],
 }
 
 /// An instruction.
@@ -118,13 +121,14 @@ impl Races {
         block.horizons = [block.horizons.into_iter().max().unwrap_or(0); WAVES_IN_A_BLOCK];
     }
 
-    pub fn fences(&mut self) {
+    pub fn fences(&mut self, block: &mut Block, wave: Who) {
+        block.is_releasing[wave.thread / LANES] = block.has_written_global;
         self.has_fenced = true;
     }
 
     pub fn touches(&mut self, block: &mut Block, wave: Who, touch: &Touch, findings: &mut Findings) {
         let site = self.site_of(touch);
-        let is_signal = touch.is_coherent || self.sites[site as usize].is_waiting;
+        let is_signal = block.publishes(wave, touch) || touch.is_coherent || self.sites[site as usize].is_waiting;
         // What it records, and whether it reads a flag.
         let (kind, listens) = match touch.manner {
             Manner::Load | Manner::ScalarLoad if is_signal => (None, true),
@@ -151,6 +155,7 @@ impl Races {
                 findings,
                 judged: [(0, Standing::Ordered); 2],
                 reported_lane: LANES,
+                has_read_a_signal: false,
             };
             let pages = &mut shadow.pages;
             let horizon = &mut block.horizons[index];
@@ -170,6 +175,9 @@ impl Races {
                         None => {}
                     }
                 }),
+            }
+            if visit.has_read_a_signal {
+                *horizon = others_signal.max(*horizon);
             }
         }
         if matches!(kind, Some(Kind::Accumulate | Kind::Signal)) {
@@ -195,6 +203,18 @@ impl Races {
             (site.time, site.events) = (self.now, [[0; 5]; 2]);
         }
         number
+    }
+}
+
+impl Block {
+    /// Whether this is the last step of: write the data, make a fence, and let one thread set an ordinary variable.
+    fn publishes(&mut self, wave: Who, touch: &Touch) -> bool {
+        let first = lanes_of(touch.lanes).next().map(|lane| Space::of(touch.addresses[lane]));
+        if first != Some(Space::Global) || matches!(touch.manner, Manner::Load | Manner::ScalarLoad) {
+            return false;
+        }
+        self.has_written_global = true;
+        core::mem::take(&mut self.is_releasing[wave.thread / LANES]) && touch.lanes.is_power_of_two()
     }
 }
 
@@ -269,6 +289,7 @@ struct Visit<'a> {
     /// The last write and the last read that were judged. Neighbouring cells mostly hold the same.
     judged: [(u32, Standing); 2],
     reported_lane: usize,
+    has_read_a_signal: bool,
 }
 
 impl Visit<'_> {
@@ -320,8 +341,12 @@ impl Visit<'_> {
     /// Of two reads that nothing orders, the first is kept: the wave that made the second may go on to write.
     #[inline(always)]
     fn reads(&mut self, cell: &mut Cell, piece: Piece) {
-        if self.standing(0, cell.write, Kind::Read) == Standing::Racing {
-            self.report(cell.write, piece, Kind::Read);
+        match self.standing(0, cell.write, Kind::Read) {
+            Standing::Racing => self.report(cell.write, piece, Kind::Read),
+            Standing::Harmless => {
+                self.has_read_a_signal |= self.event_of(cell.write.event()).is_some_and(|it| it.kind == Kind::Signal);
+            }
+            Standing::Ordered => {}
         }
         if self.standing(1, cell.read, Kind::Read) == Standing::Ordered {
             cell.read = self.record(Kind::Read, piece.lane);

@@ -28,7 +28,7 @@ fn runs_each_case(root: Option<&str>, target: &str, flags: &str) {
         r#"rocmenv exec system -- hipcc -std=c++17 {flags} --offload-arch={target} runtime.hip
         emulate() {{ rocmenv exec system --arch {target} --emulate -- "$@"; }}
         emulate sh -c './a.out {working}; exit'
-        emulate sh -c './a.out overrun 2>/dev/null; ./a.out overrun' 2>&1 | grep -c 'past the end' | sed 's/$/ reasons/'
+        emulate sh -c './a.out overrun 2>/dev/null; ./a.out overrun; true' 2>&1 | grep -c 'past the end' | sed 's/$/ reasons/'
         for case in {stopping}; do emulate ./a.out printf $case 2>&1 || echo "$case exits with $?"; done
         emulate sh -c './a.out ipc; ./a.out overrun; true' 2>&1 | grep -c 'rocmenv: stopped a.out (process ' | sed 's/$/ were listed/'
         timeout --preserve-status --signal INT 4 rocmenv exec system --emulate={target} -- ./a.out endless ||

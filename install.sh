@@ -207,8 +207,8 @@ remove_files() {
 tell_next_steps() {
   say "" "Installed $prefix/bin/rocmenv. To use it, add to ~/.bashrc:" ""
   [ "$(command -v rocmenv)" = "$prefix/bin/rocmenv" ] || say "    export PATH=$(quoted "$prefix/bin")"':"$PATH"'
-  say '    eval "$(rocmenv init bash)"' "" \
-    "For zsh, put \`init zsh\` into ~/.zshrc, after compinit. For other shells, see: rocmenv init --help" ""
+  say '    eval "$(rocmenv init bash --auto)"' "" \
+    "For zsh, put \`init zsh --auto\` into ~/.zshrc, after compinit. For other shells, see: rocmenv init --help" ""
 }
 
 provide_hip() {

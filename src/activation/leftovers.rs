@@ -46,7 +46,7 @@ impl<'a> Leftovers<'a> {
 
     /// `entry` is from a search path or a flag.
     pub fn include(&self, entry: &Path) -> bool {
-        self.other_root(entry).is_some() || generated::is_ours(entry, self.support_dir) || self.stayed_elsewhere(entry)
+        self.other_root(entry).is_some() || generated::is_ours(entry, self.support_dir) || self.is_stale(entry)
     }
 
     /// The prefix of the other stack that `entry` lies in. A missing `rocm-6.2` is a removed stack only where stacks
@@ -65,6 +65,12 @@ impl<'a> Leftovers<'a> {
     pub fn add_to(&self, plan: &mut Plan) {
         if self.are_from_elsewhere {
             self.drop_descriptions(plan);
+        } else if self.env.get("ROCM_VERSION").is_some()
+            && self.env.path("ROCM_PATH").is_some_and(|it| self.include(it))
+        {
+            let action = Action::Set(self.stack.version.to_string().into());
+            let name = "ROCM_VERSION".to_owned().try_into().expect("it is a name");
+            plan.steps.entry(name).or_insert(Step { action, reason: "it described another stack".into() });
         }
         // The loader splits this list at spaces too.
         let preloaded = self.env.get("LD_PRELOAD");
@@ -111,7 +117,7 @@ impl<'a> Leftovers<'a> {
         names
     }
 
-    /// These are left alone on the stack's own machine, where Cray's wrappers cannot do without them.
+    /// On the stack's own machine they are replaced instead, as Cray's wrappers cannot do without them.
     fn drop_descriptions(&self, plan: &mut Plan) {
         for name in self.env.iter().filter_map(|(name, _)| name.to_str()) {
             let action = if catalogue::DESCRIPTIONS.iter().any(|start| name.starts_with(start)) {
@@ -129,16 +135,14 @@ impl<'a> Leftovers<'a> {
         }
     }
 
-    /// What the host's activation or module added, and leads nowhere here.
-    fn stayed_elsewhere(&self, entry: &Path) -> bool {
-        if !self.are_from_elsewhere {
-            return false;
-        }
+    /// Another stack's name in Cray's lists, or what the host's activation added and leads nowhere here.
+    fn is_stale(&self, entry: &Path) -> bool {
         let is_cray_product = entry.to_str().is_some_and(|word| {
             word == "CRAY_ROCM" || word.strip_prefix("rocm-").is_some_and(|rest| rest.parse::<Version>().is_ok())
         });
         let is_gcc = entry.ancestors().nth(2).is_some_and(|folder| folder.ends_with("gcc"));
-        is_cray_product || ((is_gcc || generated::contains(entry)) && is_missing(entry))
+        (is_cray_product && (self.are_from_elsewhere || self.env.get("CRAY_ROCM_DIR").is_some()))
+            || (self.are_from_elsewhere && (is_gcc || generated::contains(entry)) && is_missing(entry))
     }
 }
 

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use super::gcc::Gcc;
 use super::opencl::Icd;
 use super::plan::{Inputs, Plan};
-use super::wheels;
+use super::undo::transition::Transition;
+use super::{current, wheels};
 use crate::base::env::Env;
 use crate::base::error::Result;
 use crate::settings::profile::{self, Profile};
@@ -40,12 +41,19 @@ impl<'a> Planner<'a> {
         })
     }
 
-    /// As [`Self::new`], for use in this very shell: its Python environment may call for one more profile.
+    /// As [`Self::new`], for use in this very shell: its Python and its Cray module may call for more profiles.
     pub fn for_shell(stack: &'a Stack, options: &'a Options, settings: &'a Settings, env: &Env) -> Result<Self> {
         let mut planner = Self::new(stack, options, settings, env)?;
         planner.bundle = wheels::bundled_runtime(env).filter(|folder| wheels::is_apart_from(stack, folder));
-        if planner.bundle.is_some() {
-            planner.profiles = profile::load_with(Some(wheels::NO_LIBRARY_PATH), settings, &options.profiles)?;
+        let mut automatic = Vec::from_iter(planner.bundle.is_some().then_some(wheels::NO_LIBRARY_PATH));
+        // Cray's wrappers would go on building with the stack of their module.
+        let base = Transition::new(env)?.base;
+        let crays = base.path("CRAY_ROCM_DIR").and_then(|root| root.canonicalize().ok());
+        if crays.is_some_and(|root| root != stack.root) && !current::is_in_image(env) {
+            automatic.push("cray");
+        }
+        if !automatic.is_empty() {
+            planner.profiles = profile::load_with(&automatic, settings, &options.profiles)?;
         }
         Ok(planner)
     }

@@ -12,7 +12,7 @@ use crate::discover::select::{self, Selection};
 use crate::settings::pin::{self, Pin};
 use crate::settings::{Options, Settings};
 
-/// The pin that the shell saw last. It is exported, so that a shell inside this one lets an activation by hand stand.
+/// The pin that the shell took up last. It is exported, so that a shell inside this one lets an activation by hand stand.
 const PROJECT: &str = "ROCMENV_PIN";
 
 pub struct Followed {
@@ -32,7 +32,8 @@ pub struct Entered {
 pub fn follow(host: &Host, new_shell: Option<u32>) -> Followed {
     let mut warnings = Vec::new();
     let file = host.working_dir.as_deref().and_then(|folder| pin::nearest_file(folder, &mut warnings));
-    let is_by_hand = State::of(&host.env).active().is_some_and(|undo| !undo.is_automatic);
+    // A deactivation by hand counts too.
+    let is_by_hand = State::of(&host.env).active().is_none_or(|undo| !undo.is_automatic);
     let is_same_project = file.as_deref() == host.env.path(PROJECT);
     if is_by_hand && is_same_project && new_shell.is_none_or(|shell| has_inherited_activation(shell, &host.env)) {
         return Followed { env: host.env.clone(), entered: None, warnings };
@@ -41,12 +42,27 @@ pub fn follow(host: &Host, new_shell: Option<u32>) -> Followed {
     outside.put(PROJECT, file.clone().map(Into::into));
     let (env, entered) = match file.map(|file| enter(file, &Host { env: outside.clone(), ..host.clone() })) {
         None => (outside, None),
-        Some(Err(error)) => (outside, Some(Err(error))),
+        Some(Err(error)) => {
+            outside.put(PROJECT, None);
+            (outside, Some(Err(error)))
+        }
         // As in a new shell that has inherited the activation, or after entering a venv.
         Some(Ok((env, _))) if is_same_project && is_as_good(&host.env, &env) => (host.env.clone(), None),
         Some(Ok((env, entered))) => (env, Some(Ok(entered))),
     };
     Followed { env, entered, warnings }
+}
+
+/// An activation by hand. One that only repeats the project's, as a repair does, still ends with the project.
+pub fn activate(selection: &Selection, typed: &Options, host: &Host, settings: &Settings) -> Result<Activation> {
+    let automatic = State::of(&host.env).active().filter(|undo| undo.is_automatic);
+    if !automatic.is_some_and(|undo| undo.root() == selection.stack.root && undo.options == selection.options(typed)) {
+        return Activation::for_user(selection, typed, host, settings);
+    }
+    let outside = Host { env: layers::lift(&host.env), ..host.clone() };
+    let activation = Activation::for_user(selection, typed, &outside, settings)?;
+    let env = layers::lay(&outside.env, outside.env.with(&activation.changes))?;
+    Ok(Activation { changes: host.env.changes_to(&env), ..activation })
 }
 
 fn enter(file: PathBuf, host: &Host) -> Result<(Env, Entered)> {

@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 
 use crate::activation::deactivation::Deactivation;
-use crate::activation::{self, Activation, direnv, venv};
+use crate::activation::{self, Activation, direnv, project, venv};
 use crate::base::env::Changes;
 use crate::base::error::{Error, Result, Status};
 use crate::base::host::Host;
@@ -18,11 +18,15 @@ pub fn activate(args: &Activate, host: &Host) -> Result<Status> {
     let settings = Settings::load(host)?;
     let selection = select::choose(args.stack.as_deref(), host, &settings)?;
     refuse_terminal(&args.output, host)?;
-    let activate = |host: &Host| Activation::for_user(&selection, &(&args.options).into(), host, &settings);
-    let mut activation = activate(host)?;
-    if args.output.format() == Format::Shell {
+    let typed = (&args.options).into();
+    let activation = if args.output.format() == Format::Shell {
+        let activate = |host: &Host| project::activate(&selection, &typed, host, &settings);
+        let mut activation = activate(host)?;
         direnv::correct(&mut activation.changes, host, |beneath| Some(activate(beneath).ok()?.changes));
-    }
+        activation
+    } else {
+        Activation::for_user(&selection, &typed, host, &settings)?
+    };
     let text = match args.output.format() {
         // The image has an environment of its own, so this shell's entries are of no use there.
         Format::Apptainer => apptainer::file(&activation.plan)?,

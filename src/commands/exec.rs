@@ -27,6 +27,7 @@ pub fn run(args: &Exec, host: &Host) -> Result<Status> {
     ui::note_all(&notes);
     let mut typed = Options::from(&args.options);
     if wheels::is_bundled_with(&args.command, &selection.stack, &host.env) {
+        ui::note_all(&["that Python has its own ROCm, so this stack stays off LD_LIBRARY_PATH".to_owned()]);
         typed.profiles.insert(0, wheels::NO_LIBRARY_PATH.to_owned());
     }
     let (stack, options) = (&selection.stack, selection.options(&typed));

@@ -24,6 +24,8 @@ use crate::stack::target::Target;
 use crate::stack::{Component, Layout, Place, Stack};
 use crate::ui;
 
+const MOST_DAMAGE: usize = 10;
+
 /// One thing that activation does to one variable.
 #[derive(Serialize)]
 struct Edit<'a, Value> {
@@ -62,8 +64,10 @@ pub fn run(args: &Show, host: &Host) -> Result<Status> {
     let plan = planner.plan(activation::support_dir(host, &settings).as_deref(), host.env.path("OCL_ICD_VENDORS"));
     ui::warn_all(&activation::about_the_stack(&stack, planner.arch));
     ui::warn_all(&plan.warnings);
-    for damage in damage::find(&stack) {
-        ui::warn(&damage.to_string());
+    let damage = damage::find(&stack);
+    damage.iter().take(MOST_DAMAGE).for_each(|damage| ui::warn(&damage.to_string()));
+    if damage.len() > MOST_DAMAGE {
+        ui::warn(&format!("{} more files are damaged; `rocmenv doctor` says more", damage.len() - MOST_DAMAGE));
     }
 
     // These are the stack's own, whatever folders this shell's variables name.

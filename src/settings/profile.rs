@@ -50,13 +50,15 @@ pub struct Profile {
 
 /// The default profile, then the settings' profiles, then those in `requested`.
 pub fn load(settings: &Settings, requested: &[String]) -> Result<Vec<Profile>> {
-    load_with(None, settings, requested)
+    load_with(&[], settings, requested)
 }
 
-/// As [`load`]. The `automatic` profile follows the default one, so that those that people chose outrank it.
-pub fn load_with(automatic: Option<&str>, settings: &Settings, requested: &[String]) -> Result<Vec<Profile>> {
-    let asked =
-        automatic.map(str::to_owned).into_iter().chain(settings.profiles.iter().flatten().chain(requested).cloned());
+/// As [`load`]. The `automatic` profiles follow the default one, so that those that people chose outrank them.
+pub fn load_with(automatic: &[&str], settings: &Settings, requested: &[String]) -> Result<Vec<Profile>> {
+    let asked = automatic
+        .iter()
+        .map(|&name| name.to_owned())
+        .chain(settings.profiles.iter().flatten().chain(requested).cloned());
     let mut waiting: Vec<String> = [DEFAULT.to_owned()].into_iter().chain(asked).rev().collect();
     let (mut seen, mut profiles) = (BTreeSet::new(), Vec::new());
     while let Some(name) = waiting.pop() {

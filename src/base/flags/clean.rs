@@ -1,6 +1,4 @@
 //! Takes paths out of flags. An option goes with its argument, and the rest of a list stays.
-//!
-//! `modulefile/code` does the same in Lua and Tcl, and one table of cases tests all three.
 
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
@@ -112,7 +110,7 @@ fn is_unwanted_entry(entry: &[u8], is_unwanted: IsUnwanted) -> bool {
         [first @ (b'"' | b'\''), inner @ .., last] if first == last => inner,
         _ => entry,
     };
-    !path.iter().any(|byte| b"\"'\\:=,".contains(byte)) && is_unwanted(Path::new(OsStr::from_bytes(path)))
+    !path.iter().any(|byte| b"\"'\\:;=,".contains(byte)) && is_unwanted(Path::new(OsStr::from_bytes(path)))
 }
 
 #[cfg(test)]

@@ -58,9 +58,9 @@ pub fn words(value: Option<&OsStr>) -> Vec<&OsStr> {
     pieces.into_iter().filter(|word| !word.is_empty()).map(OsStr::from_bytes).collect()
 }
 
-/// The absolute paths in `-I/x`, `--rocm-path=/x`, `-Wl,-rpath,/x:/y` and the like.
+/// The absolute paths in `-I/x`, `--rocm-path=/x`, `-Wl,-rpath,/x:/y`, CMake's `-DA=/x;/y` and the like.
 pub fn paths_in_flag(word: &OsStr) -> impl Iterator<Item = &Path> {
-    word.as_bytes().split(|byte| b",=:\"'".contains(byte)).filter_map(|piece| {
+    word.as_bytes().split(|byte| b",=:;\"'".contains(byte)).filter_map(|piece| {
         let (before, path) = piece.split_at(piece.iter().position(|&byte| byte == b'/')?);
         let option = split_mark(before).1;
         let path = Path::new(OsStr::from_bytes(path));

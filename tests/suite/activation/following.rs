@@ -46,11 +46,15 @@ const SCENARIOS: &[&[Row]] = &[
     &[
         ("rocmenv activate 6.2 --arch gfx942", "6.2.4 gfx942", &[]),
         ("cd ~/old", "5.7.1 gfx90a", ENTERS_OLD),
+        ("rocmenv activate current", "5.7.1 gfx90a", &[]),
         ("cd ~/new", "6.2.4", ENTERS_NEW),
+        ("rocmenv activate", "6.2.4", &[]),
         ("cd", "6.2.4 gfx942", &[]),
         ("cd ~/old", "5.7.1 gfx90a", ENTERS_OLD),
         ("rocmenv deactivate", "", &[]),
         ("cd src", "", &[]),
+        ("@VENV@", "", &[]),
+        ("deactivate", "", &[]),
         ("cd", "", &[]),
     ],
     &[
@@ -217,6 +221,12 @@ fn beside_direnv(shell: Dialect) {
     terminal.types("rocmenv activate 5.7");
     assert_eq!(stack_of(&terminal.types("cd")), "5.7.1");
     assert_eq!(terminal.types("rocmenv deactivate").env, at_home);
+
+    // Whichever hook runs first, the pin outranks `use rocm`.
+    sandbox.write("home/new/.envrc", "eval \"$(rocmenv init direnv)\"; use rocm 5.7");
+    sandbox.bash("direnv allow home/new").ok();
+    assert_eq!(stack_of(&terminal.types("cd new")), "6.2.4");
+    assert_eq!(terminal.types("cd").env, at_home);
 }
 
 fn scripts_are_left_alone(shell: Dialect) {

@@ -127,3 +127,16 @@ fn other_software_that_goes_with_a_stack_is_named() {
     sandbox.tree("opt/rocm-5.7.1", &["bin/mpirun", "bin/cmake"]);
     sandbox.rocmenv("activate 6.2").ok().says(sandbox.text("opt/rocm-5.7.1/bin")).says("also cmake and mpirun");
 }
+
+#[test]
+fn cmakes_lists_and_what_describes_the_old_stack_follow_a_switch() {
+    let mut sandbox = two_stacks();
+    let (old, new) = (sandbox.text("opt/rocm-5.7.1"), "opt/rocm-6.2.4");
+    sandbox.var("CMAKE_ARGS", format!("-DA={old};/mine -DB=/mine;{old}"));
+    sandbox.var("ROCM_PATH", &old).var("CRAY_ROCM_DIR", &old).var("ROCM_VERSION", "5.7.1");
+    sandbox.var("PE_PKGCONFIG_LIBS", "rocm-5.7.1:mpich");
+    let variables = sandbox.under("6.2");
+    variables.has("CMAKE_ARGS", &format!("-DA={new};/mine -DB=/mine;{new}")).has("ROCM_VERSION", "6.2.4");
+    variables.has("CRAY_ROCM_DIR", new).has("PE_PKGCONFIG_LIBS", "rocm-6.2.4:mpich");
+    sandbox.under("5.7").has("PE_PKGCONFIG_LIBS", "rocm-5.7.1:mpich").has("CRAY_ROCM_DIR", "opt/rocm-5.7.1");
+}

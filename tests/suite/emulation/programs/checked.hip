@@ -233,7 +233,7 @@ __global__ void touch_pages(char *pages) { pages[INDEX * 4096ul] = 2; }
 
 __device__ int table[100];
 __global__ void count_in_table() {
-  table[2 + THREAD] += 1;  // named
+  table[2] += atomicAdd(&table[3], 1) + 1;  // named
 }
 __device__ __forceinline__ void put(int index) {
   table[index] = 1;  // variable

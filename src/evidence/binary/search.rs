@@ -153,7 +153,7 @@ pub fn expand(text: &OsStr, origin: &Path, loader: &LdSo) -> PathBuf {
         };
         expanded.extend(parts);
     }
-    OsString::from_vec(expanded).into()
+    PathBuf::from(OsString::from_vec(expanded)).components().collect()
 }
 
 fn after_token<'a>(text: &'a [u8], token: &[u8]) -> Option<&'a [u8]> {

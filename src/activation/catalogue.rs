@@ -87,33 +87,11 @@ pub const CLANG_FLAGS: [&str; 2] = ["HIPCC_COMPILE_FLAGS_APPEND", "CCC_OVERRIDE_
 
 /// The compilers and their tools that build systems and MPI's wrappers take. Activation changes one only if it is
 /// another stack's.
-pub const COMPILERS: [&str; 25] = [
-    "CC",
-    "CXX",
-    "FC",
-    "F77",
-    "F90",
-    "HIPCC",
-    "HIPFC",
-    "AR",
-    "RANLIB",
-    "LD",
-    "CPP",
-    "MPICC",
-    "MPICXX",
-    "MPIFC",
-    "OMPI_CC",
-    "OMPI_CXX",
-    "OMPI_FC",
-    "MPICH_CC",
-    "MPICH_CXX",
-    "MPICH_FC",
-    "MPICH_F77",
-    "MPICH_F90",
-    "I_MPI_CC",
-    "I_MPI_CXX",
-    "I_MPI_FC",
-];
+pub fn compilers() -> impl Iterator<Item = &'static str> {
+    let of_builds = "CC CXX FC F77 F90 HIPCC HIPFC AR RANLIB LD CPP MPICC MPICXX MPIFC";
+    let of_mpi = "OMPI_CC OMPI_CXX OMPI_FC MPICH_CC MPICH_CXX MPICH_FC MPICH_F77 MPICH_F90 I_MPI_CC I_MPI_CXX I_MPI_FC";
+    of_builds.split(' ').chain(of_mpi.split(' '))
+}
 
 /// Where clang and comgr make temporary files. LLVM takes the first that is set.
 pub const TEMPORARY_FOLDERS: [&str; 4] = ["TMPDIR", "TMP", "TEMP", "TEMPDIR"];

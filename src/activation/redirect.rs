@@ -24,7 +24,7 @@ pub fn add_to(plan: &mut Plan, env: &Env, leftovers: &Leftovers) -> Vec<String> 
             }
         }
     }
-    for name in catalogue::COMPILERS {
+    for name in catalogue::compilers() {
         let words = flags::words(env.get(name));
         let kept = flags::without_paths(&words, &|path| leftovers.include(path));
         // PATH could only lead to another stack's.

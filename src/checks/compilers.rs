@@ -2,11 +2,11 @@
 
 use super::home::Home;
 use super::{Evidence, Finding, Kind, Rule, title};
-use crate::activation::catalogue::COMPILERS;
+use crate::activation::catalogue;
 use crate::base::flags;
 
 pub fn check(evidence: &Evidence) -> Vec<Finding> {
-    COMPILERS.into_iter().filter_map(|name| of_variable(evidence, name)).collect()
+    catalogue::compilers().filter_map(|name| of_variable(evidence, name)).collect()
 }
 
 fn of_variable(evidence: &Evidence, name: &'static str) -> Option<Finding> {

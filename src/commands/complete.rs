@@ -74,9 +74,7 @@ fn values(arg: &Arg, host: &Host) -> Vec<String> {
             let targets = stacks().flat_map(|stack| stack.buildable_targets()).map(|target| target.to_string());
             targets.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
         }
-        "target" => {
-            Shell::value_variants().iter().map(|shell| shell.name()).chain(["direnv"]).map(Into::into).collect()
-        }
+        "target" => Shell::value_variants().iter().map(|shell| shell.name()).chain(["direnv".into()]).collect(),
         _ => arg.get_possible_values().iter().map(|value| value.get_name().to_owned()).collect(),
     }
 }

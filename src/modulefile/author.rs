@@ -200,7 +200,7 @@ fn follow(module: &mut Module, plan: &Plan, stack: &Stack) -> Result<()> {
             module.push(variable, edit, &step.reason);
         }
     }
-    let compilers = catalogue::COMPILERS.into_iter().filter(|name| module.value_of(name).is_none());
+    let compilers = catalogue::compilers().filter(|name| module.value_of(name).is_none());
     cleaning.flags_and_compilers.extend(compilers.map(str::to_owned));
     if stack.version != Version::UNKNOWN && module.value_of(VERSION_VARIABLE).is_none() {
         module.statements.retain(|statement| statement.variable != VERSION_VARIABLE);

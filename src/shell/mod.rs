@@ -106,16 +106,8 @@ impl Shell {
         }
     }
 
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Bash => "bash",
-            Self::Zsh => "zsh",
-            Self::Fish => "fish",
-            Self::Sh => "sh",
-            Self::Ksh => "ksh",
-            Self::Tcsh => "tcsh",
-            Self::Nu => "nu",
-        }
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
     }
 
     /// Nushell has none: it cannot evaluate text, so its wrapper loads a record.

@@ -16,7 +16,7 @@ pub fn for_shell(shell: Shell, executable: &Path) -> Result<Vec<u8>> {
         Shell::Tcsh => (include_str!("../../shells/init.tcsh"), tcsh::quote("rocmenv's own path", path)?),
         Shell::Nu => (include_str!("../../shells/init.nu"), data::nu_string(path)?),
     };
-    Ok(filled(&(script.replace("@SHELL@", shell.name()) + completion(shell).unwrap_or_default()), &quoted))
+    Ok(filled(&(script.replace("@SHELL@", &shell.name()) + completion(shell).unwrap_or_default()), &quoted))
 }
 
 /// The hooks that follow `.rocm-version`, for the shells that have hooks.

@@ -10,42 +10,10 @@ use super::files;
 pub use clean::without_paths;
 
 /// Options whose argument is a path, or a colon list of paths. It may be joined to them, or come next.
-pub const PATH_OPTIONS: [&str; 34] = [
-    "-I",
-    "-L",
-    "-B",
-    "-F",
-    "-R",
-    "-T",
-    "-isystem",
-    "-idirafter",
-    "-iquote",
-    "-include",
-    "-imacros",
-    "-isysroot",
-    "-cxx-isystem",
-    "-internal-isystem",
-    "-internal-externc-isystem",
-    "-resource-dir",
-    "-gcc-toolchain",
-    "-mlink-bitcode-file",
-    "-mlink-builtin-bitcode",
-    "-load",
-    "-plugin",
-    "-rpath",
-    "-rpath-link",
-    "--rpath",
-    "--rpath-link",
-    "--library-path",
-    "--library-directory",
-    "--include-directory",
-    "--sysroot",
-    "--config",
-    "--rocm-path",
-    "--hip-path",
-    "--rocm-device-lib-path",
-    "--hip-device-lib-path",
-];
+const PATH_OPTIONS: &str = "-I -L -B -F -R -T -isystem -idirafter -iquote -include -imacros -isysroot -cxx-isystem \
+    -internal-isystem -internal-externc-isystem -resource-dir -gcc-toolchain -mlink-bitcode-file \
+    -mlink-builtin-bitcode -load -plugin -rpath -rpath-link --rpath --rpath-link --library-path --library-directory \
+    --include-directory --sysroot --config --rocm-path --hip-path --rocm-device-lib-path --hip-device-lib-path";
 
 /// They go with rocmenv's flags in CCC_OVERRIDE_OPTIONS, and are pointless alone.
 pub const LEAD_WORDS: [&str; 5] =
@@ -69,7 +37,7 @@ pub fn paths_in_flag(word: &OsStr) -> impl Iterator<Item = &Path> {
 }
 
 fn is_path_option(text: &[u8]) -> bool {
-    PATH_OPTIONS.iter().any(|option| option.as_bytes() == text)
+    PATH_OPTIONS.split(' ').any(|option| option.as_bytes() == text)
 }
 
 /// CCC_OVERRIDE_OPTIONS marks its flags with `+` or `^`.

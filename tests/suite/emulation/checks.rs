@@ -60,10 +60,10 @@ fn finds_each_fault_and_nothing_else(root: Option<&str>, target: &str, flags: &s
         assert!(output.contains(saying) && output.contains(&format!("{case} ran\n")), "{case}: {run}");
         assert!(output.contains(&format!("{case} exits with 70")), "{case}: {run}");
         let lines = Vec::from_iter(marked_lines(case));
-        assert!(
-            !lines.is_empty() && lines.iter().all(|line| output.contains(&format!("checked.hip:{line} in "))),
-            "{case}: {run}"
-        );
+        // Without optimisation nothing is inlined, so an access that one of HIP's headers makes has that header's line.
+        let is_in_a_header = flags.contains("-O0") && output.contains(" at /usr/include/hip/");
+        let missing = lines.iter().filter(|line| !output.contains(&format!("checked.hip:{line} in "))).count();
+        assert!(!lines.is_empty() && missing <= usize::from(is_in_a_header), "{case}: {run}");
     }
     run.prints("leak of 1200 bytes of device memory, in 3 allocations\n").prints("leak of 70 bytes");
 }

@@ -83,7 +83,7 @@ fn each_fault_is_found_with_other_compilers_and_levels() {
     lab::long_run_only("it repeats a test");
     finds_each_fault_and_nothing_else(Some("latest"), "gfx90a", "-O0 -g -gz -lhiprtc");
     finds_each_fault_and_nothing_else(Some("forky"), "gfx90a", "-O1 -g -lhiprtc");
-    finds_each_fault_and_nothing_else(Some("trixie"), "gfx942", "-O2 -g -lhiprtc");
+    finds_each_fault_and_nothing_else(Some("trixie"), "gfx942", "-O2 -g");
 }
 
 #[test]

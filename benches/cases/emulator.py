@@ -10,6 +10,8 @@ from world import Figure, World
 SLOWDOWNS_AT_MOST = {"triad": 50, "product": 15}
 ROUNDS = 15
 CHECKED_ROUNDS = 3
+# A whole launch takes Oclgrind minutes and gigabytes. All blocks do the same work, so it runs one in this many.
+SAMPLE = 16
 OPENCL = """
 kernel void triad(global int *a, global const int *b, global const int *c, int scale) {
   int i = get_global_id(0);
@@ -37,14 +39,14 @@ def under_oclgrind(world: World, kernel: str, cores: list[int]) -> float:
     count, parameter = LAUNCHES[kernel]
     world.write("kernels.cl", OPENCL)
     times = []
-    for threads in [256, count]:
+    for threads in [256, count // SAMPLE]:
         buffers = f"<size={4 * count} int fill=0>\n" + 2 * f"<size={4 * count} int fill=3>\n"
         world.write("launch.sim", f"kernels.cl\n{kernel}\n{threads} 1 1\n256 1 1\n{buffers}<size=4 int> {parameter}\n")
         start = time.monotonic()
         pinned = f"taskset --cpu-list {','.join(map(str, cores))}"
         world.bash(f"{pinned} oclgrind-kernel --data-races --uninitialized --num-threads {len(cores)} launch.sim")
         times.append(time.monotonic() - start)
-    return 1000 * (times[1] - times[0])
+    return 1000 * SAMPLE * (times[1] - times[0])
 
 
 def measure(world: World) -> Iterator[Figure]:

@@ -63,6 +63,8 @@ fn command(setup: &Setup, launch: &Launch, rocmenv: &Path) -> Command {
     }
     command.env_clear().envs(setup.env.iter()).env(job::MARKER_VARIABLE, "1");
     command.env_remove(worker::SLURM_NODE).env_remove(worker::SLURM_STEP).env_remove(worker::MPI_RANK);
+    // clush would otherwise hold every line back until its last node has ended.
+    command.env("PYTHONUNBUFFERED", "1");
     // The launcher's words may hold relative paths.
     command.current_dir(setup.host.working_dir.as_deref().unwrap_or(setup.dir));
     command

@@ -24,7 +24,7 @@ fn the_target_is_the_first_that_is_emulated() {
     let sandbox = sandbox();
     for other in ["908", "1100"] {
         sandbox
-            .write(&format!("opt/rocm-6.4.0/lib/llvm/lib/clang/18/lib/amdgcn/bitcode/oclc_isa_version_{other}.bc"), "");
+            .write(format!("opt/rocm-6.4.0/lib/llvm/lib/clang/18/lib/amdgcn/bitcode/oclc_isa_version_{other}.bc"), "");
     }
     let emulated = |options: &str| sandbox.rocmenv(&format!("exec 6.4 {options} -- {TARGET_VERSION}")).ok();
     emulated("--emulate --arch gfx1100").prints("90010").says("emulated gfx90a");

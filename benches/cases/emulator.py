@@ -9,7 +9,6 @@ from world import Figure, World
 
 SLOWDOWNS_AT_MOST = {"triad": 50, "product": 15}
 ROUNDS = 15
-CHECKED_ROUNDS = 3
 # A whole launch takes Oclgrind minutes and gigabytes. All blocks do the same work, so it runs one in this many.
 SAMPLE = 16
 OPENCL = """
@@ -38,9 +37,11 @@ def under_oclgrind(world: World, kernel: str, cores: list[int]) -> float:
     """The milliseconds of one launch with its checks on, less those of a launch of one block."""
     count, parameter = LAUNCHES[kernel]
     world.write("kernels.cl", OPENCL)
+    # Setting up buffers that the sample does not reach would take longer than the launch.
+    size = 4 * max(count // SAMPLE, parameter**2)
+    buffers = f"<size={size} int fill=0>\n" + 2 * f"<size={size} int fill=3>\n"
     times = []
     for threads in [256, count // SAMPLE]:
-        buffers = f"<size={4 * count} int fill=0>\n" + 2 * f"<size={4 * count} int fill=3>\n"
         world.write("launch.sim", f"kernels.cl\n{kernel}\n{threads} 1 1\n256 1 1\n{buffers}<size=4 int> {parameter}\n")
         start = time.monotonic()
         pinned = f"taskset --cpu-list {','.join(map(str, cores))}"
@@ -63,6 +64,6 @@ def measure(world: World) -> Iterator[Figure]:
         yield Figure(f"{kernel}, emulated on two cores", on_two, "ms")
         yield Figure(f"{kernel}, emulated / host", on_two / on_host, "x", at_most=at_most)
         yield Figure(f"{kernel}, gain from the second core", on_one / on_two, "x", at_least=1.6)
-        checked = min(milliseconds(world, kernel, cores, "--sanitize")[0] for _ in range(CHECKED_ROUNDS))
+        checked = min(milliseconds(world, kernel, cores, "--sanitize")[0] for _ in range(ROUNDS))
         yield Figure(f"{kernel}, with checks / without", checked / on_two, "x", at_most=6)
         yield Figure(f"{kernel}, Oclgrind / with checks", under_oclgrind(world, kernel, cores) / checked, "x", at_least=20)

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::fs::File;
-use std::os::unix::ffi::OsStrExt;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -153,7 +153,7 @@ pub fn expand(text: &OsStr, origin: &Path, loader: &LdSo) -> PathBuf {
         };
         expanded.extend(parts);
     }
-    OsStr::from_bytes(expanded.strip_suffix(b"/.").filter(|it| !it.is_empty()).unwrap_or(&expanded)).into()
+    OsString::from_vec(expanded).into()
 }
 
 fn after_token<'a>(text: &'a [u8], token: &[u8]) -> Option<&'a [u8]> {

@@ -85,7 +85,8 @@ fn a_library_that_is_another_or_older_or_has_a_hole_is_named() {
     let run = selftest_after("ln -sf libhsa-runtime64.so $CLONE/lib/libamdhip64.so");
     assert_fails(&run, "environment", "libamdhip64.so holds something other");
     let run = selftest_after(&format!("put $OLD/lib/libhsa-runtime64.so {hsa}"));
-    assert_fails(&run, "environment", "/lib/libhsa-runtime64.so");
+    // As the loader spells it, since the run path is `$ORIGIN/.`.
+    assert_fails(&run, "environment", "/lib/./libhsa-runtime64.so");
     let run =
         selftest_after(&format!("put {hsa} {hsa}; dd if=/dev/zero of={hsa} bs=4096 seek=150 count=1 conv=notrunc"));
     assert_fails(&run, "compile", "a page of zeros at byte 614400");

@@ -137,12 +137,14 @@ impl<'a> Leftovers<'a> {
 
     /// Another stack's name in Cray's lists, or what the host's activation added and leads nowhere here.
     fn is_stale(&self, entry: &Path) -> bool {
+        if !self.are_from_elsewhere && self.env.get("CRAY_ROCM_DIR").is_none() {
+            return false;
+        }
         let is_cray_product = entry.to_str().is_some_and(|word| {
             word == "CRAY_ROCM" || word.strip_prefix("rocm-").is_some_and(|rest| rest.parse::<Version>().is_ok())
         });
         let is_gcc = entry.ancestors().nth(2).is_some_and(|folder| folder.ends_with("gcc"));
-        (is_cray_product && (self.are_from_elsewhere || self.env.get("CRAY_ROCM_DIR").is_some()))
-            || (self.are_from_elsewhere && (is_gcc || generated::contains(entry)) && is_missing(entry))
+        is_cray_product || (self.are_from_elsewhere && (is_gcc || generated::contains(entry)) && is_missing(entry))
     }
 }
 

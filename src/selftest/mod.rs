@@ -15,6 +15,7 @@ mod recorder;
 mod report;
 mod setup;
 mod stages;
+mod suspects;
 mod transcript;
 mod workdir;
 

@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::num::NonZeroUsize;
 use std::path::Path;
 
-use super::build::{Build, Compiler, Program, bitcode, holes};
+use super::build::{Build, Compiler, Inputs, Program, bitcode, holes};
 use super::cause::Cause;
 use super::device::{self, RunsOn};
 use super::kernel::Kernel;
@@ -14,7 +14,7 @@ use super::process::threads;
 use super::recorder::Recorder;
 use super::report::{Outcome, RanOn, StageName, StageResult};
 use super::setup::Setup;
-use super::{Device, Options, diagnosis, full, inspect};
+use super::{Device, Options, diagnosis, full, inspect, suspects};
 use crate::activation::compiler::behind;
 use crate::checks::{Finding, Kind, Rule, Severity};
 use crate::evidence::gpu::Node;
@@ -40,11 +40,12 @@ struct Tools<'a> {
     stale_folder: Option<Finding>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(PartialEq, Eq)]
 enum Inspected {
     NoProgram,
     Wrong,
-    Sound,
+    /// With what the build used, unless it is an earlier run's.
+    Sound(Inputs),
 }
 
 pub fn perform(setup: &Setup, options: &Options, arch: &[Target], on_wait: OnWait, recorder: &mut Recorder) {
@@ -68,8 +69,8 @@ pub fn perform(setup: &Setup, options: &Options, arch: &[Target], on_wait: OnWai
         Some(compiler) => stages.build(compiler, tools.stale_folder.is_none(), recorder),
         None => stages.reuse(recorder),
     };
-    match inspected {
-        Inspected::Sound => stages.run(tools.launch.as_ref(), recorder),
+    match &inspected {
+        Inspected::Sound(inputs) => stages.run(tools.launch.as_ref(), inputs, recorder),
         Inspected::Wrong => {
             recorder.record(StageName::Run, Ok(Outcome::skipped("the program is already known to be wrong")))
         }
@@ -194,7 +195,8 @@ impl<'a> Stages<'a> {
             (failure, _) => failure,
         };
         let built = Outcome::passed(format!("built for {}", Target::join(targets, ", ")));
-        recorder.record(StageName::Compile, failure.clone().map_or(Ok(built), Err));
+        let inputs = &builds[0].inputs;
+        recorder.record(StageName::Compile, suspects::named_in(failure.clone().map_or(Ok(built), Err), setup, inputs));
         if failure.iter().flat_map(|failure| &failure.findings).any(|finding| finding.kind == Kind::DamagedStack) {
             return Inspected::NoProgram;
         }
@@ -213,8 +215,8 @@ impl<'a> Stages<'a> {
             let severity = if self.is_health_check() { Severity::Warning } else { Severity::Error };
             inspected = inspected.map(|outcome| outcome.with([Finding { severity, ..unstored }]));
         }
-        recorder.record(StageName::Targets, inspected);
-        if is_sound { Inspected::Sound } else { Inspected::Wrong }
+        recorder.record(StageName::Targets, suspects::named_in(inspected, setup, inputs));
+        if is_sound { Inspected::Sound(builds.swap_remove(0).inputs) } else { Inspected::Wrong }
     }
 
     /// The stack may have changed since the build, so the libraries are checked again.
@@ -228,10 +230,10 @@ impl<'a> Stages<'a> {
             libraries.map(|findings| Outcome::passed("the libraries are the stack's own").with(findings)),
         );
         recorder.record(StageName::Targets, inspect::targets(&program, self.programs[0].targets));
-        if recorder.has_passed(StageName::Files) { Inspected::Sound } else { Inspected::Wrong }
+        if recorder.has_passed(StageName::Files) { Inspected::Sound(Inputs::default()) } else { Inspected::Wrong }
     }
 
-    fn run(&self, launch: Option<&Launch>, recorder: &mut Recorder) {
+    fn run(&self, launch: Option<&Launch>, inputs: &Inputs, recorder: &mut Recorder) {
         let Self { setup, options, .. } = *self;
         let program = self.programs[self.programs.len() - 1];
         let kernel = Kernel {
@@ -262,6 +264,10 @@ impl<'a> Stages<'a> {
             None => RanOn::Gpu,
         });
         (recorder.nodes, recorder.job) = (run.nodes, run.job);
-        recorder.record(StageName::Run, Ok(run.outcome));
+        // A GPU or a node may fail by itself, and the emulator on this one does not.
+        let outcome = Ok(run.outcome);
+        let is_the_stacks = is_emulated && launch.is_none();
+        recorder
+            .record(StageName::Run, if is_the_stacks { suspects::named_in(outcome, setup, inputs) } else { outcome });
     }
 }

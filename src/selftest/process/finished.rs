@@ -79,7 +79,8 @@ impl Finished {
     pub fn describe(&self) -> String {
         let name = self.words[0].rsplit('/').next().unwrap_or_default();
         let output = self.output();
-        let is_error = |line: &&str| ["error", "Error", "Assertion"].iter().any(|word| line.contains(word));
+        let is_error =
+            |line: &&str| ["error", "Error", "Assertion", "undefined reference"].iter().any(|word| line.contains(word));
         match (self.end, output.lines().find(is_error)) {
             (End::Exited(_), Some(line)) => format!("{name} {}: {:.300}", self.how_it_ended(), line.trim()),
             _ => format!("{name} {}", self.how_it_ended()),

@@ -99,3 +99,32 @@ fn fast_maths_that_a_settings_file_of_clang_imposes_is_told() {
         assert_fails(&run, "files", "/clang++.cfg makes every build");
     }
 }
+
+#[test]
+fn a_failure_that_points_elsewhere_names_the_file_behind_it() {
+    let (hip, bin) = ("$CLONE/include/hip", "$CLONE/lib/llvm/bin");
+    let older = |name: &str| format!("put $OLD/include/hip/{name} {hip}/{name}");
+    let dated = |date: &str| format!("{0}; touch -d '{date}' {hip}/hip_runtime_api.h", older("hip_runtime_api.h"));
+    for (script, stage, named) in [
+        (older("amd_detail/amd_device_functions.h"), "environment", "though amd_device_functions.h includes it"),
+        (dated("1 day"), "compile", "/hip_runtime_api.h, which was written after the files beside it"),
+        (dated("1999-01-01"), "compile", "/hip_runtime_api.h, which was written long before the files beside it"),
+        (format!("put /bin/true {bin}/lld"), "targets", "/bin/lld does not answer as lld does"),
+        (format!("put {bin}/llvm-objcopy {bin}/clang-offload-bundler"), "targets", "-bundler does not answer as "),
+        (
+            "put $CLONE/lib/libz.so.1 $CLONE/lib/libdrm.so.2".to_owned(),
+            "compile",
+            "/libdrm.so.2 calls itself libz.so.1",
+        ),
+    ] {
+        assert_fails(&selftest_after(&script), stage, named);
+    }
+}
+
+#[test]
+fn a_script_whose_first_line_names_no_program_is_damaged() {
+    for (edit, named) in [(r"s/$/\r/", r#"/perl\r", and"#), ("1s,.*,#! /gone/perl -w,", r#""/gone/perl", and"#)] {
+        let run = with_clone().0.bash(&format!("sed -i '{edit}' $CLONE/bin/hipcc; rocmenv selftest $CLONE --json"));
+        assert_fails(&run, "environment", named);
+    }
+}

@@ -119,7 +119,17 @@ fn whole_text(file: &File, is_cut: fn(&str) -> bool) -> Result<Content, Fault> {
 
 /// Only Perl, the language of hipcc, shows where it should end.
 fn script(file: &File) -> Result<Content, Fault> {
-    whole_text(file, |text| text.lines().next().is_some_and(|line| line.contains("perl")) && perl_is_cut(text))
+    let content =
+        whole_text(file, |text| text.lines().next().is_some_and(|line| line.contains("perl")) && perl_is_cut(text))?;
+    // The kernel takes a carriage return as part of the name.
+    if let Content::Text(text) = &content
+        && let Some(line) = text.strip_prefix("#!")
+        && let Some(program) = line.split([' ', '\t', '\n']).find(|word| !word.is_empty())
+        && !Path::new(program).exists()
+    {
+        return Err(Fault::NoInterpreter(program.to_owned()));
+    }
+    Ok(content)
 }
 
 /// It stops in the middle of a line, and not at the end of a statement.

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use super::file::{Content, Format, directive};
-use super::{Role, Survey, is_there};
+use super::{Fault, Role, Survey, is_there};
+use crate::base::files;
 use crate::stack::Component;
 
 const MAIN: &str = "hip/hip_runtime.h";
@@ -44,6 +45,7 @@ pub fn survey(survey: &mut Survey) {
 
 /// Examines the header `first` in `dir`, and those of its family that it includes, however deeply.
 pub fn with_includes(survey: &mut Survey, dir: &Path, first: &str, role: &Role, is_own: fn(&str) -> bool) {
+    let is_absent = |path: &Path| path.symlink_metadata().is_err_and(|error| files::is_absent(&error));
     let mut pending = vec![dir.join(first)];
     while let Some(path) = pending.pop() {
         let Some(Content::Text(text)) = survey.require(&path, role) else { continue };
@@ -52,6 +54,8 @@ pub fn with_includes(survey: &mut Survey, dir: &Path, first: &str, role: &Role, 
             let beside = path.with_file_name(name);
             if included.trim_start().starts_with('"') && is_there(&beside) {
                 pending.push(beside);
+            } else if is_own(name) && is_absent(&dir.join(name)) {
+                survey.report(&dir.join(name), Fault::MissingFor(path.clone()), role);
             } else if is_own(name) {
                 pending.push(dir.join(name));
             }

@@ -31,6 +31,8 @@ pub struct Damage {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Fault {
     Missing,
+    /// A header is missing, or else the one that includes it is another release's.
+    MissingFor(PathBuf),
     /// A name of a library is gone or leads nowhere, while the library itself is whole in the file `to`.
     LostLink {
         to: PathBuf,
@@ -54,6 +56,8 @@ pub enum Fault {
     /// Root can read it, but its mode shuts out the users who can enter its folder.
     Private,
     NotExecutable,
+    /// The program that its first line names is not there.
+    NoInterpreter(String),
     OnNoexecMount,
     /// What the system said, such as "Input/output error".
     Failed(String),
@@ -108,6 +112,9 @@ impl fmt::Display for Damage {
         write!(f, "{} ", self.path.display())?;
         match &self.fault {
             Fault::Missing => f.write_str("is missing"),
+            Fault::MissingFor(includer) => {
+                write!(f, "is missing, though {} includes it", self.nearby(includer).display())
+            }
             Fault::LostLink { to } => write!(f, "is missing as a link to {}", self.nearby(to).display()),
             Fault::Dangling { to } => write!(f, "is a dangling link to the missing {}", self.nearby(to).display()),
             Fault::Empty => f.write_str("is empty"),
@@ -120,6 +127,7 @@ impl fmt::Display for Damage {
             Fault::Unreadable => f.write_str("is unreadable"),
             Fault::Private => f.write_str("is unreadable to all but its owner"),
             Fault::NotExecutable => f.write_str("is not executable"),
+            Fault::NoInterpreter(program) => write!(f, "starts with {program:?}, and there is no such program"),
             Fault::OnNoexecMount => f.write_str("is not executable, since its file system is mounted with noexec"),
             Fault::Failed(cause) => write!(f, "is unreadable: {cause}"),
         }

@@ -170,7 +170,7 @@ fn free(address: u64) {
     }
     MEMORY.unmap(address);
     sanitize::freed(address);
-    sanitize::leak::freed(address..=address);
+    sanitize::allocations::freed(address..=address);
     DEVICE_MEMORY.with(|memory| memory.used -= memory.sizes.remove(&address).unwrap_or(0));
 }
 

@@ -33,14 +33,14 @@ macro_rules! hip_functions {
             static KNOWN: AtomicPtr<c_void> = AtomicPtr::new(core::ptr::null_mut());
             type Signature = unsafe extern "C" fn($($type),*) -> c_int;
             // Before another thread can be given the address.
-            $(sanitize::leak::freed($freed);)?
+            $(sanitize::allocations::freed($freed);)?
             // SAFETY: the original has this signature, and fills in its results when it succeeds.
             unsafe {
                 let original = original(concat!(stringify!($name), "\0"), &KNOWN);
                 let Some(original) = mem::transmute::<*mut c_void, Option<Signature>>(original) else { return NOT_FOUND };
                 let status = original($($argument),*);
                 $(if status == 0 && *$start != 0 {
-                    sanitize::leak::allocated(*$start, $bytes as u64);
+                    sanitize::allocations::allocated(*$start, $bytes as u64);
                 })?
                 status
             }

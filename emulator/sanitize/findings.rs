@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 use core::ffi::c_int;
 use core::sync::atomic::{AtomicI32, Ordering::SeqCst};
 
+use super::allocations::Callers;
 use super::{Space, Who};
 use crate::kernel::variable_at;
 use crate::memory::SHARED_APERTURE;
@@ -26,8 +27,8 @@ static OWNER: AtomicI32 = AtomicI32::new(0);
 
 /// What this process has found.
 struct Told {
-    /// With the kernel's name.
-    kinds: BTreeSet<(String, Kind)>,
+    /// With the kernel's name, and the calls that are to blame.
+    kinds: BTreeSet<(String, Kind, Option<Callers>)>,
     /// The same by source lines, since one line may be many instructions.
     texts: BTreeSet<String>,
     times: u64,
@@ -67,8 +68,10 @@ impl Findings {
         let mut by_lines: BTreeMap<String, (Vec<String>, u64)> = BTreeMap::new();
         for (kind @ (what, space, _), finding) in self.0 {
             count(finding.times);
+            // A race is the kernel's fault. Unwritten memory is often the host's, so each allocation counts apart.
+            let (callers, is_a_race) = (Callers::of(finding.address), finding.deeds.len() > 1);
             let is_new = TOLD.with(|told| {
-                told.kinds.insert((kernel.into(), kind))
+                told.kinds.insert((kernel.into(), kind, (!is_a_race).then(|| callers.clone())))
                     && told.texts.len() < MOST_TOLD
                     && by_lines.len() < MOST_OF_A_LAUNCH
             });
@@ -84,15 +87,23 @@ impl Findings {
                 has_lines &= place.is_some_and(|place| place.has_line);
                 sites.insert(site);
             }
+            if let (calls, true) = callers.spell() {
+                sites.extend((!is_a_race).then(|| calls.concat()));
+                lines.extend(calls);
+            }
             if !has_lines {
                 lines.push(HOW_TO_GET_LINES.into());
             }
             let text = format!("{what} {kernel} {} {sites:?}", space as u8);
             by_lines.entry(text).or_insert((lines, 0)).1 += finding.times;
         }
+        let mut has_told = false;
         for (text, (mut lines, times)) in by_lines {
             lines[0] += &format!(" ({} in this launch)", how_often(times));
-            tell_once(text, &lines);
+            has_told |= tell_once(text, &lines);
+        }
+        if has_told {
+            process::stop_in_debugger();
         }
     }
 }
@@ -122,11 +133,13 @@ fn how_often(times: u64) -> String {
 }
 
 /// `text` is what makes a finding distinct. If a test runner swallows this process's stderr, rocmenv says it again.
-pub fn tell_once(text: String, lines: &[String]) {
-    if TOLD.with(|told| told.texts.insert(text)) {
+pub fn tell_once(text: String, lines: &[String]) -> bool {
+    let is_new = TOLD.with(|told| told.texts.insert(text));
+    if is_new {
         process::say(&format!("rocmenv: {}\n", lines.join("\n    ")));
         journal::note_finding(&lines.join("\t"));
     }
+    is_new
 }
 
 pub fn sum_up() {

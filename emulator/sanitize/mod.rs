@@ -2,8 +2,9 @@
 //!
 //! A checked launch runs on one thread of the host, so its events have one order.
 
+pub mod allocations;
 mod findings;
-pub mod leak;
+mod leak;
 mod race;
 mod shadow;
 mod suspects;
@@ -63,7 +64,9 @@ fn wanted() -> &'static Wanted {
 
 /// As the process exits.
 pub fn sum_up() {
-    leak::report();
+    if wanted().leak {
+        leak::report();
+    }
     findings::sum_up();
 }
 

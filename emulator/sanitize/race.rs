@@ -7,9 +7,10 @@
 
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
+use core::array;
 
 use super::findings::{Deed, Findings};
-use super::shadow::{Cell, MOST_BYTES, MOST_EVENTS, PAGE_BYTES, Pages, Record, Shadow};
+use super::shadow::{Cell, MOST_BYTES, MOST_EVENTS, PAGE_BYTES, Pages, ROW_GRAIN, Record, Shadow, WORD_GRAIN};
 use super::{Space, Who};
 use crate::isa::{Manner, Touch, is_waiting_for_a_flag};
 use crate::memory::{LANES, Memory, Row, lanes_of};
@@ -261,7 +262,7 @@ fn each_cell(pages: &mut Pages, touch: &Touch, lanes: u64, mut visit: impl FnMut
         let (end, alignment, mut offset) = (at + (count * bytes) as u64, (at | bytes as u64).trailing_zeros(), 0);
         (remaining, previous) = (remaining & !(u64::MAX >> (LANES - count) << lane), end - bytes as u64);
         while at < end {
-            let page = pages.page(at / PAGE_BYTES, alignment);
+            let page = pages.page(at / PAGE_BYTES, alignment.min(WORD_GRAIN));
             let (grain, length) = (page.grain, (end - at).min(PAGE_BYTES - at % PAGE_BYTES));
             for cell in &mut page.cells[(at % PAGE_BYTES) as usize >> grain..][..length as usize >> grain] {
                 visit(cell, Piece { lane, offset, bytes: 1 << grain });
@@ -300,9 +301,17 @@ impl Visit<'_> {
         if !self.touch.is_a_row || !start.is_multiple_of(4) {
             return false;
         }
-        let page = pages.page(start / PAGE_BYTES, 2);
-        let cells = page.cells[(start % PAGE_BYTES) as usize / 4..].first_chunk_mut::<LANES>();
-        let Some(cells) = cells.filter(|_| page.grain == 2) else { return false };
+        let page = pages.page(start / PAGE_BYTES, start.trailing_zeros());
+        let first = (start % PAGE_BYTES) as usize >> page.grain;
+        match page.grain {
+            ROW_GRAIN => self.takes_cells(array::from_mut(&mut page.cells[first]), kind),
+            WORD_GRAIN => page.cells[first..].first_chunk_mut::<LANES>().is_some_and(|row| self.takes_cells(row, kind)),
+            _ => false,
+        }
+    }
+
+    #[inline(always)]
+    fn takes_cells<const COUNT: usize>(&mut self, cells: &mut [Cell; COUNT], kind: Kind) -> bool {
         let Cell { write, read } = cells[0];
         let difference = |cell: &Cell| cell.write.event() ^ write.event() | cell.read.event() ^ read.event();
         if cells.iter().fold(0, |all, cell| all | difference(cell)) != 0 {

@@ -1,15 +1,18 @@
 //! For each piece of memory that a launch has touched, a write and a read of it.
 //!
-//! A piece is a word, until an access to its page parts one. A record is four bytes, so the shadow of a page is two to
-//! eight times its size. What many records have in common is kept once, as an event.
+//! A piece is a row, which has a word for each lane in their order, until an access to its page parts one. A record is
+//! four bytes, so the shadow of a page is at most eight times its size. What many records share is kept once, as an event.
 
 use alloc::collections::BTreeMap;
 use alloc::vec;
 use alloc::vec::Vec;
 
+use crate::memory::LANES;
 use crate::sys::Lock;
 
 pub const PAGE_BYTES: u64 = 4096;
+pub const ROW_GRAIN: u32 = 8;
+pub const WORD_GRAIN: u32 = 2;
 const RECENT_PAGES: usize = 64;
 const LANE_BITS: u32 = 6;
 /// With room for those of one turn.
@@ -36,6 +39,12 @@ impl Record {
     #[inline(always)]
     pub fn event(self) -> u32 {
         self.0 >> LANE_BITS
+    }
+
+    /// One word's share of a row's record.
+    #[inline(always)]
+    fn of_lane(self, lane: usize) -> Self {
+        if self == Self::NONE { self } else { Self::new(self.event(), lane) }
     }
 
     pub fn lane(self) -> usize {
@@ -99,11 +108,9 @@ impl Pages {
     #[inline(never)]
     fn find_or_add(&mut self, number: u64) -> usize {
         *self.by_number.entry(number).or_insert_with(|| {
-            let mut cells = SPARE.with(Vec::pop).unwrap_or_default();
-            cells.clear();
-            cells.resize(PAGE_BYTES as usize / 4, Cell { write: Record::NONE, read: Record::NONE });
+            let cells = vec![Cell { write: Record::NONE, read: Record::NONE }; PAGE_BYTES as usize >> ROW_GRAIN];
             self.bytes += size_of_val(&*cells);
-            self.pages.push(Page { grain: 2, cells });
+            self.pages.push(Page { grain: ROW_GRAIN, cells });
             self.pages.len() - 1
         })
     }
@@ -111,24 +118,34 @@ impl Pages {
 
 impl Drop for Pages {
     fn drop(&mut self) {
-        let whole_words = self.pages.drain(..).filter(|page| page.grain == 2);
+        let whole_words = self.pages.drain(..).filter(|page| page.grain == WORD_GRAIN);
         SPARE.with(|spare| spare.extend(whole_words.map(|page| page.cells)));
     }
 }
 
 impl Page {
-    #[cold]
+    #[inline(never)]
     fn refine(&mut self, grain: u32) {
-        let shift = self.grain - grain;
-        self.cells = (0..self.cells.len() << shift).map(|index| self.cells[index >> shift]).collect();
-        self.grain = grain;
+        if self.grain == ROW_GRAIN {
+            let mut words = SPARE.with(Vec::pop).unwrap_or_default();
+            words.clear();
+            words.reserve_exact(self.cells.len() * LANES);
+            for Cell { write, read } in &self.cells {
+                words.extend((0..LANES).map(|lane| Cell { write: write.of_lane(lane), read: read.of_lane(lane) }));
+            }
+            (self.cells, self.grain) = (words, WORD_GRAIN);
+        }
+        if let shift @ 1.. = self.grain.saturating_sub(grain) {
+            self.cells = (0..self.cells.len() << shift).map(|index| self.cells[index >> shift]).collect();
+            self.grain = grain;
+        }
     }
 }
 
 impl<Event: Copy> Shadow<Event> {
     /// Drops the events that no record names, so that a long kernel needs no more memory than a short one.
     pub fn sweep_if_due(&mut self) {
-        let cells = self.pages.pages.len() * PAGE_BYTES as usize / 4;
+        let cells = self.pages.bytes / size_of::<Cell>();
         if self.events.len() < (self.next_sweep + cells / 8).min(MOST_EVENTS) {
             return;
         }

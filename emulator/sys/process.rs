@@ -31,6 +31,7 @@ unsafe extern "C" {
     fn pclose(stream: *mut c_void) -> c_int;
     fn popen(command: *const c_char, mode: *const c_char) -> *mut c_void;
     safe fn raise(signal: c_int) -> c_int;
+    fn sigaction(signal: c_int, new: *const [u64; 32], old: *mut [u64; 32]) -> c_int;
     fn signal(signal: c_int, handler: usize) -> usize;
     safe fn sigrelse(signal: c_int) -> c_int;
 }
@@ -104,10 +105,16 @@ pub fn name_of_stderr() -> String {
 
 /// A debugger sees even a signal that is ignored. With no debugger, nothing happens.
 pub fn stop_in_debugger() {
-    // SAFETY: the process is about to end, so no handler of its own is missed.
-    unsafe { signal(SIGTRAP, SIG_IGN) };
-    sigrelse(SIGTRAP);
-    raise(SIGTRAP);
+    // Room for a `struct sigaction`.
+    let mut own = [0_u64; 32];
+    // SAFETY: the program's own action is saved in a buffer that holds it, and put back.
+    unsafe {
+        sigaction(SIGTRAP, ptr::null(), &mut own);
+        signal(SIGTRAP, SIG_IGN);
+        sigrelse(SIGTRAP);
+        raise(SIGTRAP);
+        sigaction(SIGTRAP, &own, ptr::null_mut());
+    }
 }
 
 pub fn at_exit(handler: ExitHandler) {

@@ -6,10 +6,11 @@ use crate::support::lab;
 const SOURCE: &str = include_str!("programs/checked.hip");
 
 /// A case of the program, and what is said of it.
-const FAULTY: [(&str, &str); 19] = [
+const FAULTY: [(&str, &str); 20] = [
     ("read-early", "race in kernel `rotate(int*, int, bool)`, at offset 256 of shared memory (192 times"),
     ("read-late", "block (0, 0, 0), thread (64, 0, 0) read it at "),
     ("overwritten", "race in kernel `reuse(int*)`"),
+    ("mixed-rows", "thread (37, 0, 0) wrote it at "),
     ("one-wave", "thread (1, 0, 0) wrote it at "),
     ("between-blocks", "block (1, 0, 0), thread (0, 0, 0) wrote it at "),
     ("unfinished-sums", " changed it atomically at "),
@@ -96,6 +97,7 @@ fn checks_and_kernels_can_be_chosen_and_faults_have_lines() {
         check --sanitize --sanitize-skip tree_sum -- short-tree
         check --sanitize -- hiprtc
         check --sanitize -- worker
+        check --sanitize -- two-buffers
         check -- variable
         rocmenv exec system --emulate --sanitize -- sh -c './a.out no-halo 2>/dev/null || echo hidden $?' 2>&1 ||
             echo the script exits with $?";
@@ -103,11 +105,14 @@ fn checks_and_kernels_can_be_chosen_and_faults_have_lines() {
     let run = ["one-wave", "overwritten", "short-copy", "short-tree"]
         .iter()
         .fold(run, |run, case| run.prints(format!("{case} exits with 0")));
+    let run = marked_lines("two-buffers").fold(run, |run, line| run.prints(format!("checked.hip:{line} in ")));
     let [inner, outer] = Vec::from_iter(marked_lines("variable"))[..] else { panic!() };
     run.prints("the checks had 1 finding, seen 192 times in all")
         .prints("no kernel with `rotate` in its name was checked")
         .prints("between-blocks exits with 1\n")
         .prints("read-late exits with 70")
+        .prints("the checks had 2 findings, seen 128 times in all")
+        .prints("\n    allocated at ")
         .prints("worker exits with 70")
         .prints("sum.hip:2 in sum")
         .prints("thread (100, 0, 0): it wrote 4 bytes at ")
@@ -121,15 +126,18 @@ fn checks_and_kernels_can_be_chosen_and_faults_have_lines() {
 }
 
 #[test]
-fn a_debugger_stops_at_a_fault_and_code_without_lines_gets_an_offset() {
+fn a_debugger_stops_at_a_fault_or_a_finding_and_code_without_lines_gets_an_offset() {
     lab::tool("gdb");
     let script = "check -- variable
-        rocmenv exec system --emulate -- gdb -q -batch -ex run -ex 'thread 1' -ex backtrace --args ./a.out variable 2>&1";
+        rocmenv exec system --emulate -- gdb -q -batch -ex run -ex 'thread 1' -ex backtrace --args ./a.out variable 2>&1
+        rocmenv exec system --emulate --sanitize -- gdb -q -batch -ex run -ex 'echo stopped\\n' -ex continue \\
+            --args ./a.out one-wave 2>&1 | grep -A9 ^stopped || true";
     with_checked(None, "gfx90a", "-O2", script)
         .prints(" of the code object (build with -g or -gline-tables-only to get the line)\n")
         .prints("variable exits with 70")
         .prints("received signal SIGTRAP")
-        .prints(" in main ()");
+        .prints(" in main ()")
+        .prints("one-wave ran\n");
 }
 
 #[test]

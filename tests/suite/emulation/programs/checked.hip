@@ -40,6 +40,12 @@ __global__ void reuse(int *out) {
   }
 }
 
+__global__ void whole_rows_then_a_word(int *out) {
+  out[THREAD] = THREAD + 1;  // mixed-rows
+  asm volatile("" ::: "memory");
+  if (THREAD == 64) out[200] = out[37];  // mixed-rows
+}
+
 __global__ void one_wave_sums(int *total) {
   *total += THREAD;  // one-wave
 }
@@ -341,6 +347,11 @@ int main(int argc, char **argv) {
       {"after-unlock", [] { unlocks_early<<<2, 1>>>(zeros(1), zeros(1)); }},
       {"late-clear", [] { any_is_set<<<1, 128>>>(zeros(1)); }},
       {"named", [] { count_in_table<<<2, 1>>>(); }},
+      {"two-buffers", [] {
+         count_positive<<<1, 64>>>(unwritten(64), zeros(1));  // two-buffers
+         count_positive<<<1, 64>>>(unwritten(64), zeros(1));  // two-buffers
+       }},
+      {"mixed-rows", [] { whole_rows_then_a_word<<<1, 128>>>(zeros(256)); }},
       {"huge", [] { touch_pages<<<600, 256>>>(unwritten<char>(600ul << 20)); }},
       {"leak", leaks_a_little},
       {"worker", [] { one_wave_sums<<<1, 64>>>(zeros(1)); HIP(hipDeviceSynchronize()); _exit(0); }},

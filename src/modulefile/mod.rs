@@ -12,6 +12,7 @@ mod companions;
 mod editions;
 mod fitness;
 mod lua;
+mod marks;
 mod module;
 mod modulerc;
 pub mod personal;

@@ -7,9 +7,9 @@ use super::author::{Address, Rendered};
 use super::fitness::{Fitness, Readers};
 use super::modulerc::{self, Published, Resolver, Symbols};
 use super::presence::{Presence, Survey};
-use super::stamp::{self, Identity, Ownership};
+use super::stamp::{Identity, Ownership};
 use super::tree::{self, Files, Found, Tree, module_of};
-use super::{Author, Language, Styles, Update, access, editions, prune};
+use super::{Author, Language, Styles, Update, editions, marks, prune};
 use crate::base::error::{Error, Result};
 use crate::discover::Skipped;
 use crate::settings::is_plain_word;
@@ -18,7 +18,6 @@ use crate::stack::version::Version;
 
 /// Ways in which a site may have chosen the default by hand.
 const DEFAULT_MARKERS: [&str; 3] = ["default", ".version", ".modulerc.lua"];
-const SETTINGS: &str = "rocmenv-settings";
 
 pub struct Scope<'a> {
     /// The stacks to publish.
@@ -65,8 +64,8 @@ pub fn publish(tree: &Tree, author: &Author, scope: &Scope) -> Result<Update> {
     let previous = Symbols::read(&old_rc);
     let highest = highest_listed(&publisher.files);
 
-    publisher.remember_settings()?;
-    publisher.remember_verify();
+    marks::remember_settings(tree, author, scope.force, &mut publisher.update)?;
+    marks::remember_verify(tree, scope.verify, &mut publisher.update);
     for stack in scope.stacks {
         if let Err(error) = publisher.add(stack) {
             let message = format!("ROCm {} is not published: {}", stack.id, error.message);
@@ -138,43 +137,6 @@ impl Publisher<'_> {
             self.update.former.push((self.tree.former_dir.join(name), old.text.clone()));
         }
         is_written
-    }
-
-    /// Apart from the modules, since a run in which every stack fails writes none.
-    fn remember_verify(&mut self) {
-        let (path, found) = (self.tree.verify_mark.clone(), Found::at(&self.tree.verify_mark));
-        if self.scope.verify {
-            let text = stamp::stamped(Language::Lua, "-- Every run verifies, until one is given --reset.\n");
-            self.update.write(path, found.as_ref(), &text);
-        } else if let Some(found) = found {
-            self.update.remove(path, &found);
-        }
-    }
-
-    /// Cron does not have the admin's ROCMENV_CONFIG, and a run without it would take conflicts, companions and aliases
-    /// from live modules.
-    fn remember_settings(&mut self) -> Result<()> {
-        let (path, found) = (self.tree.settings_mark.clone(), Found::at(&self.tree.settings_mark));
-        if let Some(named) = self.author.env.path("ROCMENV_CONFIG") {
-            if let Some(file) = named.canonicalize().ok().filter(|file| file.is_file() && access::is_open_to_all(file))
-            {
-                let text = stamp::stamped(Language::Lua, &format!("-- {SETTINGS} {}\n", stamp::encoded(file)));
-                self.update.write(path, found.as_ref(), &text);
-            }
-            return Ok(());
-        }
-        let Some(found) = found else { return Ok(()) };
-        let file = PathBuf::from(stamp::decoded(&stamp::words_of(&found.text, SETTINGS).unwrap_or_default().concat()));
-        if self.author.settings.files.iter().any(|read| read.canonicalize().is_ok_and(|real| real == file)) {
-            return Ok(());
-        }
-        if file.exists() && !self.scope.force {
-            let message =
-                format!("the tree was published with the settings in {}, which this run lacks", file.display());
-            return Err(Error::new(message).hint("set ROCMENV_CONFIG to that file; --force publishes without it"));
-        }
-        self.update.remove(path, &found);
-        Ok(())
     }
 
     /// Also removes those of rocmenv's, in that language, that are not wanted any more.

@@ -99,13 +99,6 @@ impl Activation {
 
         let after = env.with(&changes);
         notes.extend(leftovers.lost_software(&after));
-        let is_off_library_path = !plan.steps.get("LD_LIBRARY_PATH").is_some_and(|step| step.action.writes());
-        if is_off_library_path && let Some(bundle) = &planner.bundle {
-            notes.push(format!(
-                "a Python package has its own ROCm in {}, so this stack stays off LD_LIBRARY_PATH",
-                bundle.display()
-            ));
-        }
         let warnings = [
             inventory.warnings.clone(),
             warnings::about_the_shell_before(&transition, stack),
@@ -115,7 +108,19 @@ impl Activation {
                 leftovers.other_root(path).is_some()
             }),
         ];
-        Ok(Self { changes, warnings: warnings.concat(), notes, plan })
+        let mut activation = Self { changes, warnings: warnings.concat(), notes, plan };
+        planner.bundle.iter().for_each(|bundle| activation.note_bundle(bundle));
+        Ok(activation)
+    }
+
+    /// A profile of the user's may have put the stack on the path after all.
+    pub fn note_bundle(&mut self, bundle: &Path) {
+        let bundle = bundle.display();
+        let note = format!("a Python package has its own ROCm in {bundle}, so this stack stays off LD_LIBRARY_PATH");
+        let is_on_the_path = self.plan.steps.get("LD_LIBRARY_PATH").is_some_and(|step| step.action.writes());
+        if !is_on_the_path && !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
     }
 
     fn with_options_met(self, asked: &Options) -> Result<Self> {

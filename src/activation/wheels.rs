@@ -48,18 +48,17 @@ fn bundled_in(sites: Vec<PathBuf>) -> Option<PathBuf> {
     folders.find(|folder| holds_rocm(folder))
 }
 
-/// Whether the command starts a Python of a virtual environment, which need not be active, that bundles a runtime.
-pub fn is_bundled_with(command: &[OsString], stack: &Stack, env: &Env) -> bool {
+/// The runtime that is bundled in a virtual environment whose Python the command starts, active or not.
+pub fn bundled_with(command: &[OsString], stack: &Stack, env: &Env) -> Option<PathBuf> {
     /// As in `srun -n 8 venv/bin/python`.
     const MOST_WORDS: usize = 32;
     let script = files::find_program(&command[0], env.get("PATH")).and_then(|file| files::read_start(&file).ok());
     let interpreter = script.as_deref().and_then(|script| script.strip_prefix("#!")?.split_whitespace().next());
-    let mut programs = command.iter().take(MOST_WORDS).map(Path::new).chain(interpreter.map(Path::new));
-    programs.any(|program| {
-        let is_in_venv = program.parent().is_some_and(|bin| bin.ends_with("bin") && bin.join("../pyvenv.cfg").exists());
-        let bundle = || bundled_in(Installation::of_program(&std::path::absolute(program).ok()?)?.sites(env));
-        is_in_venv && bundle().is_some_and(|bundle| is_apart_from(stack, &bundle))
-    })
+    let programs = command.iter().take(MOST_WORDS).map(Path::new).chain(interpreter.map(Path::new));
+    let is_a_venvs = |bin: &Path| bin.ends_with("bin") && bin.join("../pyvenv.cfg").exists();
+    let bundle = |program| bundled_in(Installation::of_program(&std::path::absolute(program).ok()?)?.sites(env));
+    let in_venvs = programs.filter(|program| program.parent().is_some_and(is_a_venvs));
+    in_venvs.filter_map(bundle).find(|bundle| is_apart_from(stack, bundle))
 }
 
 /// AMD's wheels may be the very stack that is activated.

@@ -26,8 +26,8 @@ pub fn run(args: &Exec, host: &Host) -> Result<Status> {
         })?;
     ui::note_all(&notes);
     let mut typed = Options::from(&args.options);
-    if wheels::is_bundled_with(&args.command, &selection.stack, &host.env) {
-        ui::note_all(&["that Python has its own ROCm, so this stack stays off LD_LIBRARY_PATH".to_owned()]);
+    let bundle = wheels::bundled_with(&args.command, &selection.stack, &host.env);
+    if bundle.is_some() {
         typed.profiles.insert(0, wheels::NO_LIBRARY_PATH.to_owned());
     }
     let (stack, options) = (&selection.stack, selection.options(&typed));
@@ -40,6 +40,7 @@ pub fn run(args: &Exec, host: &Host) -> Result<Status> {
         if is_the_shells {
             current::keep_users_edits(&mut activation.changes, &host.env);
         }
+        bundle.iter().for_each(|bundle| activation.note_bundle(bundle));
         ui::note_all(&activation.notes);
         ui::warn_all(&activation.warnings);
         host.env.with(&activation.changes)

@@ -96,3 +96,13 @@ fn a_venv_and_a_stack_may_be_left_in_either_order() {
         assert_eq!([&only_the_stack["PATH"], &switched["PATH"]], [&active["PATH"]; 2], "{shell:?}");
     }
 }
+
+#[test]
+fn exec_says_once_that_it_keeps_away_from_a_wheel_and_only_if_it_does() {
+    let setup = "python3 -m venv --without-pip v; wheel $(site v/bin/python 'getsitepackages()[0]')/torch/lib";
+    for (enter, options, times) in [(":", "", 1), (". v/bin/activate", "", 1), (":", "--profile ld-library-path", 0)] {
+        let said =
+            whose_runtime(&two_stacks(), &format!("{setup}; {enter}"), &format!("{options} -- v/bin/python -V 2>&1"));
+        assert_eq!(said.matches("stays off LD_LIBRARY_PATH").count(), times, "{said}");
+    }
+}

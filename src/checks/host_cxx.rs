@@ -30,7 +30,10 @@ fn incomplete_gcc(evidence: &Evidence, stack: &Stack) -> Option<Finding> {
             let dir = dir.display();
             format!("clang picks GCC {version} in {dir}, which has no C++ headers; the package {package} completes it")
         }
-        Choice::NoneAt(path) => format!("a --gcc flag for clang names {}, which holds no GCC", path.display()),
+        Choice::NoneAt(path, file) => {
+            let source = file.as_ref().map_or("for clang".to_owned(), |file| format!("in {}", file.display()));
+            format!("a --gcc flag {source} names {}, which holds no GCC", path.display())
+        }
         Choice::NoneFound => "clang finds no GCC to take the C++ library from".to_owned(),
     };
     let fix = match &gcc.newest_complete {

@@ -23,7 +23,7 @@ pub fn files(setup: &Setup, compiler: &Compiler, builds: &[Build], targets: &[Ta
         findings.extend(provenance.of_hipcc(hipcc));
     }
     findings.extend(builds.iter().flat_map(|build| provenance.of_inputs(&build.inputs)));
-    findings.extend(imposed_fast_maths(setup.stack()));
+    findings.extend(imposed_fast_maths(setup.stack(), &build.inputs));
     let runtime = setup.stack().place(Component::HipRuntime).map(|place| &place.path);
     if let Some(file) = build.program.as_ref().ok().or(runtime) {
         findings.extend(libraries(setup, file)?);

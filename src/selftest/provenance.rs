@@ -11,6 +11,7 @@ use super::setup::Setup;
 use crate::checks::home::{Home, Standing, is_of_another_stack, is_own_part};
 use crate::checks::{Finding, Rule};
 use crate::evidence::Evidence;
+use crate::evidence::toolchain::scripts::Scripts;
 use crate::stack::SYSTEM;
 
 const SEARCH_PATHS: [&str; 4] = ["LD_LIBRARY_PATH", "COMPILER_PATH", "PATH", "LIBRARY_PATH"];
@@ -82,6 +83,10 @@ impl<'a> Provenance<'a> {
     fn mixed(&self, what: &str, real: &Path) -> Finding {
         let id = &self.setup.stack().id;
         let message = format!("{what} {}, which is no part of ROCm {id}", real.display());
+        if let Some((script, path)) = self.script_behind(real) {
+            let message = format!("{message}; {} names {path}", script.display());
+            return Finding::error(Rule::ForeignFile, message, "take that path out of the file, or restore the file");
+        }
         let fix = match self.entry_behind(real) {
             Some((name, entry)) => format!("take {} off {name}", entry.display()),
             None if self.setup.selection.is_as_it_stands => format!("run  eval \"$(rocmenv activate {id})\""),
@@ -91,6 +96,17 @@ impl<'a> Provenance<'a> {
             ),
         };
         Finding::error(Rule::ForeignFile, message, fix)
+    }
+
+    /// A file of the stack that names this one, or its folder.
+    fn script_behind(&self, real: &Path) -> Option<(PathBuf, String)> {
+        let leads_there = |word: &str| {
+            let word = word.trim_start_matches("-I").trim_start_matches("-L");
+            let named = self.real(Path::new(word));
+            // Scripts name /usr/bin and /opt/rocm for reasons of their own.
+            Path::new(word).components().count() > 3 && real.starts_with(&named) && !self.is_own(&named)
+        };
+        Scripts::of(self.setup.stack()).find(leads_there).map(|(file, word)| (file.clone(), word.clone()))
     }
 
     /// The variable, and its entry, through which a tool finds this file.

@@ -6,15 +6,17 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::build::{Inputs, Role};
-use super::cause::Cause;
 use super::inspect;
+use super::process::{Finished, first_error};
 use super::report::{Outcome, StageResult};
 use super::setup::Setup;
 use crate::base::files;
+use crate::checks::Kind;
 use crate::evidence::binary::elf::Elf;
 use crate::evidence::binary::loader::Library;
+use crate::evidence::toolchain::scripts::{self, Scripts};
 use crate::knowledge::names::stem;
-use crate::stack::Component;
+use crate::stack::{Component, Stack};
 
 /// A question for each of clang's tools, and a word that its answer has.
 const QUESTIONS: [(&str, &[&str], &str); 4] = [
@@ -23,36 +25,79 @@ const QUESTIONS: [(&str, &[&str], &str); 4] = [
     ("clang-offload-bundler", &["--help"], "unbundle"),
     ("clang-linker-wrapper", &["--help"], "linker-path"),
 ];
-/// The packages of one release are built within this many seconds.
-const ONE_RELEASE: i64 = 14 * 86_400;
-/// An installer writes a folder within this many.
+/// An installer writes a folder within this many seconds.
 const ONE_INSTALLATION: i64 = 600;
 
 /// `inputs` are those of the build.
 pub fn named_in(result: StageResult<Outcome>, setup: &Setup, inputs: &Inputs) -> StageResult<Outcome> {
     let (Ok(mut outcome) | Err(mut outcome)) = result;
-    if matches!(outcome.cause(), Cause::Runtime | Cause::WrongValues | Cause::Hung | Cause::Setup)
-        && outcome.has_failed()
-        && let Some(sign) = find(setup, inputs)
+    if outcome.has_failed()
+        && let Some(sign) = find(&outcome, setup, inputs)
     {
         outcome.detail += &format!("; {sign}");
     }
     if outcome.has_failed() { Err(outcome) } else { Ok(outcome) }
 }
 
-fn find(setup: &Setup, inputs: &Inputs) -> Option<String> {
+/// The surest sign first.
+fn find(outcome: &Outcome, setup: &Setup, inputs: &Inputs) -> Option<String> {
     let stack = setup.stack();
+    if let Some(error) = outcome.findings.iter().find(|finding| finding.is_error()) {
+        if !outcome.detail.contains(&error.message) && error.files().any(|file| stack.contains(file)) {
+            return Some(error.message.clone());
+        }
+        if error.kind == Kind::DamagedStack {
+            return None;
+        }
+    }
     let loads = |component| inspect::loader(setup).resolve_with_comgr(&stack.place(component)?.path).ok();
-    let processes = Vec::from_iter([Component::HipRuntime, Component::Clang].into_iter().filter_map(loads));
+    let parts = [Component::HipRuntime, Component::Clang];
+    let processes = Vec::from_iter(parts.into_iter().filter_map(loads));
     let libraries = || processes.iter().flat_map(|process| &process.libraries);
+    let own = |file: &Path| setup.dir.join(file).canonicalize().ok().filter(|file| stack.contains(file));
+    let runtime = stack.place(Component::HipRuntime).map(|place| place.path.as_path());
+    let loaded = BTreeSet::from_iter(libraries().filter_map(Library::path).chain(runtime).filter_map(own));
     let mut tools = inputs.0.iter().filter(|(_, role)| **role == Role::ClangTool);
+    let mut used = inputs.0.keys().filter_map(|file| own(file)).chain(loaded.clone());
 
-    let used = inputs.0.keys().map(PathBuf::as_path).chain(libraries().filter_map(Library::path));
-    let used = used.filter_map(|file| setup.dir.join(file).canonicalize().ok()).filter(|file| stack.contains(file));
-    tools
-        .find_map(|(tool, _)| another_program(setup, tool))
-        .or_else(|| libraries().find_map(another_library))
-        .or_else(|| BTreeSet::from_iter(used).iter().find_map(|file| of_another_time(file)))
+    libraries()
+        .find_map(another_library)
+        .or_else(|| unloadable(setup, &loaded))
+        .or_else(|| tools.find_map(|(tool, _)| another_program(setup, tool)))
+        .or_else(|| lost_resources(setup))
+        .or_else(|| script_behind(stack, outcome))
+        .or_else(|| used.find_map(|file| written_later(stack, &file)))
+}
+
+/// A library takes down all that need it, so those that need the fewest others are tried first.
+fn unloadable(setup: &Setup, libraries: &BTreeSet<PathBuf>) -> Option<String> {
+    let (mut loader, nothing) = (inspect::loader(setup), setup.find("true")?);
+    let mut libraries = Vec::from_iter(libraries);
+    libraries.sort_by_cached_key(|library| loader.resolve(library).map_or(0, |process| process.libraries.len()));
+    libraries.into_iter().find_map(|library| {
+        let loading = setup.run(setup.command(&nothing).env("LD_PRELOAD", library)).ok()?;
+        // What is missing has findings of its own, and a sound library may count on its program for a symbol.
+        let is_spoilt = loading.has_crashed() || loading.output().contains("Inconsistency detected by ld.so");
+        is_spoilt.then(|| format!("{} crashes any program that loads it", library.display()))
+    })
+}
+
+/// clang says only that it finds no header or no bitcode.
+fn lost_resources(setup: &Setup) -> Option<String> {
+    let clang = &setup.stack().place(Component::Clang)?.path;
+    let answer = setup.run(setup.command(clang).arg("-print-resource-dir")).ok().filter(Finished::succeeded)?;
+    let headers = Path::new(str::from_utf8(&answer.stdout).ok()?.trim_end()).join("include");
+    (headers.is_absolute() && !headers.is_dir()).then(|| format!("clang's own folder {} is missing", headers.display()))
+}
+
+/// The flag or path that an error is about may stand in a file of the stack.
+fn script_behind(stack: &Stack, outcome: &Outcome) -> Option<String> {
+    let error = first_error(&outcome.log.as_ref()?.output)?;
+    let is_telling = |word: &&str| word.starts_with('-') && word.len() > 3 || word.matches('/').count() > 2;
+    let telling = Vec::from_iter(scripts::words(error).filter(is_telling));
+    let scripts = Scripts::of(stack);
+    let (file, word) = scripts.find(|word| telling.contains(&word))?;
+    Some(format!("{word} stands in {}", file.display()))
 }
 
 fn another_program(setup: &Setup, tool: &Path) -> Option<String> {
@@ -67,18 +112,12 @@ fn another_library(library: &Library) -> Option<String> {
     (stem(&own_name) != stem(library.file_name())).then(|| format!("{} calls itself {own_name}", path.display()))
 }
 
-/// An edit leaves a later date than the rest of the folder has, and a copy from an older release an earlier one.
-fn of_another_time(file: &Path) -> Option<String> {
-    let written = |file: &Path| file.symlink_metadata().ok().filter(|found| found.is_file()).map(|found| found.mtime());
+/// An edit leaves a later date than the stack's folder and the file's neighbours have.
+fn written_later(stack: &Stack, file: &Path) -> Option<String> {
+    let written = |file: &Path| file.symlink_metadata().ok().map(|found| found.mtime());
     let mut others = files::children(file.parent()?);
-    others.retain(|other| other != file);
-    let (own, others) = (written(file)?, BTreeSet::from_iter(others.iter().filter_map(|other| written(other))));
-    let when = if own > others.last()?.saturating_add(ONE_INSTALLATION) {
-        "after"
-    } else if own < others.first()?.saturating_sub(ONE_RELEASE) {
-        "long before"
-    } else {
-        return None;
-    };
-    Some(format!("suspect {}, which was written {when} the files beside it", file.display()))
+    others.retain(|other| other != file && other.is_file());
+    let installed = others.iter().chain([&stack.root]).filter_map(|other| written(other)).max()?;
+    (written(file)? > installed.saturating_add(ONE_INSTALLATION))
+        .then(|| format!("suspect {}, which was written after the files beside it", file.display()))
 }

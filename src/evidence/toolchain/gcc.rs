@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::scripts::Scripts;
 use crate::activation::catalogue::CLANG_FLAGS;
 use crate::activation::gcc::{Gcc, Installation};
 use crate::base::env::Env;
@@ -27,8 +28,8 @@ pub enum Choice {
     Complete(Installation),
     /// With the package that has them on this system.
     NoHeaders(Installation, String),
-    /// A flag names this path, which holds no GCC.
-    NoneAt(PathBuf),
+    /// A flag names this path, which holds no GCC. With the stack's file that has the flag, if one does.
+    NoneAt(PathBuf, Option<PathBuf>),
     NoneFound,
 }
 
@@ -46,9 +47,13 @@ impl HostGcc {
             search_prefixes(&clang.prefix, stack.clang_major()).find_map(|prefix| Installation::under(&prefix).pop());
         let at_run_time = unaided.map_or(Choice::NoneFound, Choice::of);
         let last = |option| flags.iter().rev().find_map(|flag| flag.strip_prefix(option)).map(PathBuf::from);
+        let none_at = |path: PathBuf| {
+            let file = Scripts::of(stack).find(|word| path == Path::new(word)).map(|(file, _)| file.clone());
+            Choice::NoneAt(path, file.filter(|_| !is_pinned(env)))
+        };
         let choice = match PINS.map(last) {
-            [Some(dir), _] => Installation::at(dir.clone()).map_or(Choice::NoneAt(dir), Choice::of),
-            [_, Some(prefix)] => Installation::under(&prefix).pop().map_or(Choice::NoneAt(prefix), Choice::of),
+            [Some(dir), _] => Installation::at(dir.clone()).map_or_else(|| none_at(dir), Choice::of),
+            [_, Some(prefix)] => Installation::under(&prefix).pop().map_or_else(|| none_at(prefix), Choice::of),
             _ => at_run_time.clone(),
         };
         let newest_complete = Installation::under(Path::new(SYSTEM)).into_iter().rfind(Installation::has_cxx_headers);

@@ -4,6 +4,7 @@ pub mod bitcode;
 pub mod gcc;
 pub mod libraries;
 pub mod opencl;
+pub mod scripts;
 pub mod tmpdir;
 
 use std::path::{Path, PathBuf};

@@ -13,8 +13,8 @@ pub use inputs::{Inputs, Role, TRACING_VARIABLE};
 use super::process::End;
 use super::report::{Outcome, StageResult};
 use super::setup::Setup;
-use crate::base::files;
 use crate::checks::{Finding, Rule};
+use crate::evidence::toolchain::scripts::Scripts;
 use crate::stack::target::Target;
 use crate::stack::{Component, Stack};
 
@@ -22,6 +22,7 @@ use crate::stack::{Component, Stack};
 const BAD_TARGETS: [&str; 2] = ["error: invalid target ID", "error: invalid offload arch combinations"];
 const FAST_MATHS: [&str; 5] =
     ["-ffast-math", "-ffinite-math-only", "-Ofast", "-funsafe-math-optimizations", "-fgpu-flush-denormals-to-zero"];
+const FAST_BITCODE: [&str; 3] = ["oclc_finite_only_on.bc", "oclc_unsafe_math_on.bc", "oclc_daz_opt_on.bc"];
 
 #[derive(Clone, Debug)]
 pub enum Compiler {
@@ -148,17 +149,13 @@ fn empty_header(stack: &Stack, inputs: &Inputs) -> Option<Finding> {
     Some(Finding::error(Rule::DamagedFile, message, "restore the file, or install its package again"))
 }
 
-/// Where the flag comes from a file beside clang, no user has asked for it.
-pub fn imposed_fast_maths(stack: &Stack) -> Option<Finding> {
-    let has_flag = |file: &PathBuf| {
-        let name = file.file_name().unwrap_or_default().to_string_lossy();
-        let text = if name.ends_with(".cfg") && !name.contains("flang") { files::read_start(file).ok() } else { None };
-        let is_flag = |word: &str| FAST_MATHS.contains(&word);
-        text.is_some_and(|text| {
-            text.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace).any(is_flag)
-        })
-    };
-    let file = files::children(&stack.place(Component::Clang)?.dir).into_iter().find(has_flag)?;
+/// Where the flag comes from a file of the stack, no user has asked for it. A script may merely know the flag, so there
+/// the build has to show it.
+pub fn imposed_fast_maths(stack: &Stack, inputs: &Inputs) -> Option<Finding> {
+    let was_fast = inputs.0.keys().any(|file| FAST_BITCODE.iter().any(|name| file.ends_with(name)));
+    let scripts = Scripts::of(stack);
+    let (file, _) = scripts.find(|word| FAST_MATHS.contains(&word))?;
     let message = format!("{} makes every build use fast maths, which changes results", file.display());
-    Some(Finding::error(Rule::DamagedFile, message, "take the flag for fast maths out of that file"))
+    (was_fast || file.extension() == Some("cfg".as_ref()))
+        .then(|| Finding::error(Rule::DamagedFile, message, "take the flag for fast maths out of that file"))
 }

@@ -9,6 +9,8 @@ use crate::selftest::report::Log;
 use crate::selftest::transcript::MARK;
 
 const LOG_LINES: usize = 60;
+const ERROR_WORDS: [&str; 7] =
+    ["error", "Error", "Assertion", "undefined reference", "cannot find", ": not found", "No such file"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum End {
@@ -75,22 +77,37 @@ impl Finished {
         }
     }
 
-    /// The program and how it ended, with the first line that reads as an error.
+    /// The program and how it ended, with the first line that reads as an error, and where it crashed.
     pub fn describe(&self) -> String {
         let name = self.words[0].rsplit('/').next().unwrap_or_default();
-        let output = self.output();
-        let is_error =
-            |line: &&str| ["error", "Error", "Assertion", "undefined reference"].iter().any(|word| line.contains(word));
-        match (self.end, output.lines().find(is_error)) {
-            (End::Exited(_), Some(line)) => format!("{name} {}: {:.300}", self.how_it_ended(), line.trim()),
-            _ => format!("{name} {}", self.how_it_ended()),
+        let (output, mut text) = (self.output(), format!("{name} {}", self.how_it_ended()));
+        if let (End::Exited(_), Some(line)) = (self.end, first_error(&output)) {
+            text += &format!(": {line:.300}");
         }
+        if let Some(file) = crashed_in(&output) {
+            text += &format!("; it crashed in {file}");
+        }
+        text
     }
 
     pub fn log(&self) -> Box<Log> {
         let words: Vec<String> = self.words.iter().map(|word| quoted(word)).collect();
         Box::new(Log { command: words.join(" "), output: shortened(&self.output()) })
     }
+}
+
+pub fn first_error(output: &str) -> Option<&str> {
+    let is_error = |line: &&str| ERROR_WORDS.iter().any(|word| line.contains(word)) && !line.contains("warning:");
+    output.lines().find(is_error).map(str::trim)
+}
+
+/// LLVM and `programs/report.h` print the calls that led to a crash. The C library's first is the return from the
+/// signal's handler, and the next one is where the signal came. If that is the C library's too, the program gave up.
+fn crashed_in(output: &str) -> Option<&str> {
+    let is_in_libc = |line: &&str| line.contains("libc.so.") && line.contains("0x");
+    let frame = output.lines().skip_while(|line| !is_in_libc(line)).nth(1).filter(|line| !is_in_libc(line))?;
+    let file = frame.split([' ', '(']).find(|word| word.starts_with('/') || word.contains(".so"))?;
+    frame.contains("0x").then(|| file.split("+0x").next())?
 }
 
 fn quoted(word: &str) -> String {
@@ -129,6 +146,20 @@ mod tests {
     fn a_repeated_line_is_shown_once_and_carets_stay() {
         let shown = shortened("error: a\n  ^\nerror: b\n  ^\nerror: a\nerror: a\n");
         assert_eq!(shown, "error: a [3 times]\n  ^\nerror: b\n  ^\n");
+    }
+
+    #[test]
+    fn the_place_of_a_crash_is_the_call_after_the_signals_handler() {
+        let handler = " #2 0x7f01 (/lib/libc.so.6+0x3c050)";
+        for (frame, file) in [
+            (" #3 0x7f02 clang::f(int) (/a/libclang++.so.19+0x12)", Some("/a/libclang++.so.19")),
+            ("3  libLLVM.so.19 0x7f02 f + 12", Some("libLLVM.so.19")),
+            ("/a/libamdhip64.so.6(+0x12)[0x7f02]", Some("/a/libamdhip64.so.6")),
+            (" #3 0x7f02 raise (/lib/libc.so.6+0x12)", None),
+            ("see /a/report", None),
+        ] {
+            assert_eq!(crashed_in(&format!(" #1 0x7f00 (/a/libLLVM.so+0x1)\n{handler}\n{frame}\n")), file);
+        }
     }
 
     #[test]

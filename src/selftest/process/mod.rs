@@ -6,4 +6,4 @@ mod finished;
 pub mod limits;
 pub mod threads;
 
-pub use finished::{End, Finished, shortened};
+pub use finished::{End, Finished, first_error, shortened};

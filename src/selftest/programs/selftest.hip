@@ -85,6 +85,7 @@ int main(int argc, char **argv) {
   if (argc != 3) return fprintf(stderr, "usage: %s SALT SECONDS\n", argv[0]), 2;
   // Ends the program even where rocmenv cannot reach it.
   alarm(strtoul(argv[2], NULL, 10));
+  report_crashes();
   // Twice: the runtime may crash, and it loads some libraries late.
   report_libraries();
   bool all_ran = run_on_each_device(strtoul(argv[1], NULL, 10));

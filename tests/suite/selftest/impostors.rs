@@ -104,11 +104,14 @@ fn fast_maths_that_a_settings_file_of_clang_imposes_is_told() {
 fn a_failure_that_points_elsewhere_names_the_file_behind_it() {
     let (hip, bin) = ("$CLONE/include/hip", "$CLONE/lib/llvm/bin");
     let older = |name: &str| format!("put $OLD/include/hip/{name} {hip}/{name}");
-    let dated = |date: &str| format!("{0}; touch -d '{date}' {hip}/hip_runtime_api.h", older("hip_runtime_api.h"));
+    let edited = format!("{}; touch -d '1 day' {hip}/hip_runtime_api.h", older("hip_runtime_api.h"));
     for (script, stage, named) in [
         (older("amd_detail/amd_device_functions.h"), "environment", "though amd_device_functions.h includes it"),
-        (dated("1 day"), "compile", "/hip_runtime_api.h, which was written after the files beside it"),
-        (dated("1999-01-01"), "compile", "/hip_runtime_api.h, which was written long before the files beside it"),
+        (edited, "compile", "/hip_runtime_api.h, which was written after the files beside it"),
+        (format!("echo -fno-such >{bin}/clang++.cfg"), "compile", "/bin/clang++.cfg"),
+        ("mv $CLONE/lib/llvm/lib/clang/{19,18}".to_owned(), "compile", "/lib/clang/19/include is missing"),
+        ("mkdir bitcode; mv *.bc bitcode".to_owned(), "environment", "/amdgcn/bitcode/ocml.bc is missing"),
+        (format!("echo --gcc-install-dir=/gone/12 >{bin}/rocm.cfg"), "environment", "/rocm.cfg names /gone/12"),
         (format!("put /bin/true {bin}/lld"), "targets", "/bin/lld does not answer as lld does"),
         (format!("put {bin}/llvm-objcopy {bin}/clang-offload-bundler"), "targets", "-bundler does not answer as "),
         (
@@ -126,5 +129,48 @@ fn a_script_whose_first_line_names_no_program_is_damaged() {
     for (edit, named) in [(r"s/$/\r/", r#"/perl\r", and"#), ("1s,.*,#! /gone/perl -w,", r#""/gone/perl", and"#)] {
         let run = with_clone().0.bash(&format!("sed -i '{edit}' $CLONE/bin/hipcc; rocmenv selftest $CLONE --json"));
         assert_fails(&run, "environment", named);
+    }
+}
+
+#[test]
+fn a_crash_names_the_library_in_which_it_came() {
+    // Fills a function with instructions that no processor has.
+    let spoil = r#"spoil() {
+        file=$(realpath $CLONE/lib/$1); put $file $file
+        at=$(nm -D --defined-only $file | awk -v name="^$2(@|$)" '$3 ~ name {print $1}')
+        printf '\377\377\377\377%.0s' 1 2 | dd of=$file bs=1 seek=$((0x$at)) conv=notrunc; }; spoil"#;
+    let parser = "_ZN5clang8ParseASTERNS_4SemaEbb";
+    for (library, function, stage, named) in [
+        ("libamdhip64.so", "hipMalloc", "run", "it crashed in .*/libamdhip64.so"),
+        ("libhsa-runtime64.so", "hsa_init", "run", "it crashed in .*/libhsa-runtime64.so"),
+        ("llvm/lib/libclang-cpp.so.19.1", parser, "compile", "it crashed in .*libclang-cpp.so"),
+        (
+            "llvm/lib/libLLVM.so.19.1",
+            "_ZN4llvm2cl6Option9setArgStrENS_9StringRefE",
+            "compile",
+            "; /.*/libLLVM.so.19.1 crashes any",
+        ),
+    ] {
+        let run = selftest_after(&format!("{spoil} {library} {function}"));
+        for part in named.split(".*") {
+            assert_fails(&run, stage, part);
+        }
+    }
+}
+
+#[test]
+fn a_script_of_hipcc_that_was_edited_is_named() {
+    for (file, edit, stage, named) in [
+        ("hipcc.pl", r#"s/^my $CMD="$HIPCC";/my $CMD="$HIPCC -ffast-math";/"#, "files", "/hipcc.pl makes every build"),
+        ("hipcc.pl", r#"s/^my $CMD="$HIPCC";/my $CMD="$HIPCC -fno-such";/"#, "compile", "-fno-such stands in /"),
+        (
+            "hipvars.pm",
+            r#"$i $HIP_CLANG_PATH="/usr/lib/llvm-15/bin";"#,
+            "files",
+            "/hipvars.pm names /usr/lib/llvm-15/bin",
+        ),
+    ] {
+        let run = with_clone().0.bash(&format!("sed -i '{edit}' $CLONE/bin/{file}; rocmenv selftest $CLONE --json"));
+        assert_fails(&run, stage, named);
     }
 }

@@ -7,7 +7,7 @@ use memchr::memmem;
 
 use super::file::{Content, Format};
 use super::place_or_remains;
-use super::{Fault, Need, Role, Survey, is_there};
+use super::{Fault, Need, Role, Survey};
 use crate::base::files;
 use crate::discover::{BITCODE_DIRS, RESOURCE_BITCODE_DIRS};
 use crate::evidence::toolchain::bitcode::producer;
@@ -113,11 +113,12 @@ fn linked_by_default(clang_major: Option<u32>, has_abi_files: bool) -> Vec<&'sta
     stems
 }
 
+/// These folders hold nothing else, so one that is there should have the bitcode.
 fn bitcode_marker(survey: &mut Survey, role: &Role) -> Option<PathBuf> {
     let stack = survey.stack;
-    place_or_remains(survey, role, &BITCODE_DIRS, "ocml.bc", &["ockl.bc"]).or_else(|| {
+    place_or_remains(survey, role, &BITCODE_DIRS, "ocml.bc", &["."]).or_else(|| {
         let resources = files::children(&stack.place(Component::Clang)?.prefix.join("lib/clang"));
         let dirs = resources.iter().flat_map(|dir| RESOURCE_BITCODE_DIRS.map(|inner| dir.join(inner)));
-        dirs.into_iter().find(|dir| is_there(&dir.join("ockl.bc"))).map(|dir| dir.join("ocml.bc"))
+        dirs.into_iter().find(|dir| dir.is_dir()).map(|dir| dir.join("ocml.bc"))
     })
 }

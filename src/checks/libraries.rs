@@ -51,6 +51,10 @@ pub fn load_failures(evidence: &Evidence, resolutions: &[Resolution], cure: &dyn
         _ => cure(&library.name),
     };
 
+    let is_stray = |library: &Library| {
+        !is_systems && entry_behind(library).is_some_and(|entry| evidence.is_own(Path::new(entry.1)))
+    };
+
     let mut findings = symbols::missing(evidence, resolutions);
     let mut uninstalled = Vec::new();
     for (name, (library, needers)) in failed {
@@ -89,6 +93,9 @@ pub fn load_failures(evidence: &Evidence, resolutions: &[Resolution], cure: &dyn
             _ => (Rule::MissingVersion, None),
         };
         let fix = match library {
+            Some(library) if rule == Rule::OldGlibc && is_stray(library) => {
+                format!("remove {}: only the system's own copy fits its loader", path.display()).into()
+            }
             Some(library) if advice.is_none() || entry_behind(library).is_some() => remove_or_cure(library),
             _ => advice.unwrap_or_default().into(),
         };

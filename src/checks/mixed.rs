@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::fix::{Entry, entry_behind};
+use super::fix::{Entry, entry_behind, past_rpath};
 use super::{
     Component, Evidence, Finding, Fix, Layout, Rule, Severity, Stack, Subject, cmake, listed, title, variables,
 };
@@ -22,11 +22,13 @@ struct Intrusion {
     severity: Severity,
     /// The entry of a search path that lets it in.
     entry: Option<(&'static str, PathBuf)>,
+    /// Where no change to the shell would keep it out.
+    fix: Option<Fix>,
 }
 
 impl Intrusion {
     fn new(path: &Path, how: String, severity: Severity) -> Self {
-        Self { rule: Rule::MixedShell, path: path.to_owned(), how, severity, entry: None }
+        Self { rule: Rule::MixedShell, path: path.to_owned(), how, severity, entry: None, fix: None }
     }
 }
 
@@ -64,6 +66,9 @@ fn finding(evidence: &Evidence, stack: &Stack, source: &str, intrusions: &[Intru
 }
 
 fn fix(evidence: &Evidence, stack: &Stack, intrusions: &[Intrusion]) -> Fix {
+    if let Some(fix) = intrusions.iter().find_map(|intrusion| intrusion.fix.clone()) {
+        return fix;
+    }
     let entries = intrusions.iter().filter_map(|intrusion| intrusion.entry.as_ref());
     let mut entries: Vec<Entry> = entries.map(|(list, entry)| (*list, entry.as_os_str())).collect();
     let is_loader_only = entries.len() == intrusions.len() && entries.iter().all(|(list, _)| list.starts_with("LD_"));
@@ -139,7 +144,7 @@ fn through_the_loader(evidence: &Evidence, stack: &Stack) -> Vec<Intrusion> {
             // Only a warning, since a program's RUNPATH may lead to the stack's copy.
             None => (Severity::Warning, format!("{soname} would load from {} by {source}", path.display())),
         };
-        Some(Intrusion { entry, ..Intrusion::new(path, how, severity) })
+        Some(Intrusion { entry, fix: past_rpath(library), ..Intrusion::new(path, how, severity) })
     };
     evidence.toolchain.libraries.runtimes.iter().filter_map(intrusion).collect()
 }

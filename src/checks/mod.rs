@@ -42,7 +42,7 @@ mod wheels;
 use combine::merged;
 pub use combine::{ranked, with_one_activation};
 pub use finding::{Finding, Subject};
-pub use fix::{Fix, Step};
+pub use fix::{Fix, Step, past_rpath};
 pub use gpus::asked_for as hipcc_targets;
 pub use libraries::of_processes;
 pub use program::satisfying;

@@ -10,7 +10,7 @@ use super::setup::Setup;
 use crate::base::error::Error;
 use crate::checks::{Finding, Rule};
 use crate::evidence::binary::bundle::GpuCode;
-use crate::evidence::binary::loader::{Library, Loader};
+use crate::evidence::binary::loader::Loader;
 use crate::stack::Component;
 use crate::stack::target::Target;
 
@@ -46,7 +46,7 @@ pub fn files(setup: &Setup, compiler: &Compiler, builds: &[Build], targets: &[Ta
 /// What is wrong with the libraries that `file` would load on this node.
 pub fn libraries(setup: &Setup, file: &Path) -> StageResult<Vec<Finding>> {
     let process = loader(setup).resolve_with_comgr(file).map_err(Error::from)?;
-    let foreign = Provenance::new(setup).of_libraries(process.libraries.iter().filter_map(Library::path));
+    let foreign = Provenance::new(setup).of_process(&process);
     Ok([foreign, diagnosis::of_loading(setup, &[process])].concat())
 }
 

@@ -169,6 +169,8 @@ impl Attempt<'_> {
                 .because(Cause::WrongValues)
         } else if !matches!(finished.end, End::Exited(_)) {
             self.setup.failure(finished)
+        } else if let Some(finding) = self.wrong_layout() {
+            with_log(finding)
         } else if transcript.count == Some(0) {
             with_log(self.why_no_device())
         } else if !finished.succeeded()
@@ -209,6 +211,13 @@ impl Attempt<'_> {
         };
         let dir = self.setup.stack().place(component).map_or(Path::new(""), |place| &place.dir).display();
         Some(format!("the kernel computed wrong values {what}; that code comes from {files} in {dir}"))
+    }
+
+    fn wrong_layout(&self) -> Option<Finding> {
+        let member = self.transcript.wrong_layout.as_ref()?;
+        let header = self.setup.stack().place(Component::HipHeaders)?.dir.join("hip/hip_runtime_api.h");
+        let message = format!("{} does not fit the runtime: in hipDeviceProp_t, {member}", header.display());
+        Some(Finding::error(Rule::DamagedFile, message, "install the headers and the runtime from one release"))
     }
 
     fn too_few_gpus(&self, found: usize) -> Option<Outcome> {

@@ -9,8 +9,9 @@ use std::path::{Path, PathBuf};
 use super::build::{Inputs, Role};
 use super::setup::Setup;
 use crate::checks::home::{Home, Standing, is_of_another_stack, is_own_part};
-use crate::checks::{Finding, Rule};
+use crate::checks::{Finding, Rule, past_rpath};
 use crate::evidence::Evidence;
+use crate::evidence::binary::loader::{Library, Resolution};
 use crate::evidence::toolchain::scripts::Scripts;
 use crate::stack::SYSTEM;
 
@@ -64,6 +65,18 @@ impl<'a> Provenance<'a> {
             (home.standing(&self.evidence, &library) != Standing::Fits).then(|| self.mixed(&what, &self.real(&library)))
         };
         libraries.into_iter().filter_map(finding).collect()
+    }
+
+    pub fn of_process(&self, process: &Resolution) -> Vec<Finding> {
+        let finding = |library: &Library| {
+            let (path, source) = library.place()?;
+            let mut finding = self.of_libraries([path]).pop()?;
+            if let Some(fix) = past_rpath(library) {
+                (finding.message, finding.fix) = (format!("{}, through {source}", finding.message), fix);
+            }
+            Some(finding)
+        };
+        process.libraries.iter().filter_map(finding).collect()
     }
 
     pub fn of_folder(&self, what: &str, folder: &Path) -> Option<Finding> {

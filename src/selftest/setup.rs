@@ -1,6 +1,7 @@
 //! What every stage works with: a stack, the environment under test, and a folder.
 
 use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -22,8 +23,8 @@ use crate::evidence::toolchain::Toolchain;
 use crate::knowledge::messages::Messages;
 use crate::settings::Settings;
 use crate::shell::Shell;
-use crate::stack::Stack;
 use crate::stack::target::Target;
+use crate::stack::{Component, Stack};
 
 /// Where the C library looks for programs when PATH is unset.
 const DEFAULT_PATH: &str = "/bin:/usr/bin";
@@ -94,6 +95,13 @@ impl Setup<'_> {
     pub fn succeed(&self, command: &mut Command) -> StageResult<Finished> {
         let finished = self.run(command)?;
         if finished.succeeded() { Ok(finished) } else { Err(self.failure(&finished)) }
+    }
+
+    /// The path that the stack's clang prints for these options.
+    pub fn clangs_answer(&self, options: &[&str]) -> Option<PathBuf> {
+        let clang = &self.stack().place(Component::Clang)?.path;
+        let answer = self.run(self.command(clang).args(options)).ok().filter(Finished::succeeded)?;
+        Some(PathBuf::from(OsStr::from_bytes(answer.stdout.trim_ascii_end()))).filter(|path| path.is_absolute())
     }
 
     pub fn failure(&self, finished: &Finished) -> Outcome {

@@ -176,8 +176,11 @@ impl<'a> Stages<'a> {
         let build_all = || {
             threads::for_each(&self.programs, |program| compiler.build(setup, program), |_, build| builds.push(build));
         };
-        let spoilt =
-            threads::beside(build_all, || bitcode::spoilt(setup, targets).or_else(|| holes::in_runtime(setup.stack())));
+        let spoilt = threads::beside(build_all, || {
+            bitcode::spoilt(setup, targets)
+                .or_else(|| holes::in_runtime(setup.stack()))
+                .or_else(|| compiler.hides_failures(setup, &self.programs[0]))
+        });
         let failure = match (builds.iter().find_map(|build| build.program.clone().err()), spoilt) {
             (Some(failure), spoilt) => Some(failure.with(spoilt)),
             (None, spoilt) => spoilt.map(Outcome::from),

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::build::{Inputs, Role};
 use super::inspect;
-use super::process::{Finished, first_error};
+use super::process::first_error;
 use super::report::{Outcome, StageResult};
 use super::setup::Setup;
 use crate::base::files;
@@ -57,6 +57,7 @@ fn find(outcome: &Outcome, setup: &Setup, inputs: &Inputs) -> Option<String> {
     let own = |file: &Path| setup.dir.join(file).canonicalize().ok().filter(|file| stack.contains(file));
     let runtime = stack.place(Component::HipRuntime).map(|place| place.path.as_path());
     let loaded = BTreeSet::from_iter(libraries().filter_map(Library::path).chain(runtime).filter_map(own));
+    let error = outcome.log.as_ref().and_then(|log| first_error(&log.output)).unwrap_or_default();
     let mut tools = inputs.0.iter().filter(|(_, role)| **role == Role::ClangTool);
     let mut used = inputs.0.keys().filter_map(|file| own(file)).chain(loaded.clone());
 
@@ -64,8 +65,9 @@ fn find(outcome: &Outcome, setup: &Setup, inputs: &Inputs) -> Option<String> {
         .find_map(another_library)
         .or_else(|| unloadable(setup, &loaded))
         .or_else(|| tools.find_map(|(tool, _)| another_program(setup, tool)))
-        .or_else(|| lost_resources(setup))
-        .or_else(|| script_behind(stack, outcome))
+        .or_else(|| lost_resources(setup, error))
+        .or_else(|| stray_clang(stack, error))
+        .or_else(|| script_behind(stack, error))
         .or_else(|| used.find_map(|file| written_later(stack, &file)))
 }
 
@@ -82,22 +84,29 @@ fn unloadable(setup: &Setup, libraries: &BTreeSet<PathBuf>) -> Option<String> {
     })
 }
 
-/// clang says only that it finds no header or no bitcode.
-fn lost_resources(setup: &Setup) -> Option<String> {
-    let clang = &setup.stack().place(Component::Clang)?.path;
-    let answer = setup.run(setup.command(clang).arg("-print-resource-dir")).ok().filter(Finished::succeeded)?;
-    let headers = Path::new(str::from_utf8(&answer.stdout).ok()?.trim_end()).join("include");
-    (headers.is_absolute() && !headers.is_dir()).then(|| format!("clang's own folder {} is missing", headers.display()))
+/// The errors name only a header, the bitcode or a `-l` flag.
+fn lost_resources(setup: &Setup, error: &str) -> Option<String> {
+    let wanted = match error.contains("clang_rt") {
+        true => setup.clangs_answer(&["--rtlib=compiler-rt", "-print-libgcc-file-name"])?,
+        false => setup.clangs_answer(&["-print-resource-dir"])?.join("include"),
+    };
+    (!wanted.exists()).then(|| format!("clang's own {} is missing", wanted.display()))
+}
+
+/// Up to ROCm 5, hipcc prefers its own folder to HIP_CLANG_PATH once that holds a `clang`.
+fn stray_clang(stack: &Stack, error: &str) -> Option<String> {
+    let (own, stray) = (&stack.place(Component::Clang)?.dir, stack.place(Component::Hipcc)?.dir.join("clang"));
+    (error.starts_with(&format!("Can't exec \"{}", stray.display())) && stray.exists() && !stray.starts_with(own))
+        .then(|| format!("{} makes hipcc look for clang there, and not in {}", stray.display(), own.display()))
 }
 
 /// The flag or path that an error is about may stand in a file of the stack.
-fn script_behind(stack: &Stack, outcome: &Outcome) -> Option<String> {
-    let error = first_error(&outcome.log.as_ref()?.output)?;
+fn script_behind(stack: &Stack, error: &str) -> Option<String> {
     let is_telling = |word: &&str| word.starts_with('-') && word.len() > 3 || word.matches('/').count() > 2;
     let telling = Vec::from_iter(scripts::words(error).filter(is_telling));
     let scripts = Scripts::of(stack);
     let (file, word) = scripts.find(|word| telling.contains(&word))?;
-    Some(format!("{word} stands in {}", file.display()))
+    (!error.contains(&*file.to_string_lossy())).then(|| format!("{word} stands in {}", file.display()))
 }
 
 fn another_program(setup: &Setup, tool: &Path) -> Option<String> {

@@ -27,6 +27,8 @@ pub struct Transcript {
     /// The first wrong result of `programs/ordinary.h`, in a sentence.
     pub wrong_maths: Option<String>,
     pub wrong_operation: Option<String>,
+    /// A member of `hipDeviceProp_t` that differs from the same attribute, in a sentence.
+    pub wrong_layout: Option<String>,
     pub platforms: Vec<String>,
 }
 
@@ -78,6 +80,7 @@ impl Transcript {
             }
             "maths" => _ = self.wrong_maths.get_or_insert(format!("on device {first}, {rest}")),
             "wrong" => _ = self.wrong_operation.get_or_insert(format!("on device {first}, {rest}")),
+            "layout" => self.wrong_layout = Some(text.to_owned()),
             "platform" => self.platforms.push(text.to_owned()),
             _ => {}
         }

@@ -35,6 +35,8 @@ pub struct Elf {
     pub machine: u16,
     /// False for programs and object files, which the loader refuses as libraries.
     pub is_library: bool,
+    /// The linker goes by sections, and so finds no symbol without them.
+    pub has_sections: bool,
     pub interpreter: Option<PathBuf>,
     pub soname: Option<String>,
     pub needed: Vec<String>,
@@ -186,6 +188,7 @@ impl<'a> Reader<'a> {
             class,
             machine: e_machine,
             is_library: e_type == abi::ET_DYN && !entries.is_empty() && !has_flag(abi::DF_1_PIE),
+            has_sections: self.header.e_shoff != 0,
             interpreter: interpreter.map(PathBuf::from),
             soname: value(abi::DT_SONAME).map(|offset| names.text(offset)).transpose()?,
             needed: values(abi::DT_NEEDED).map(|offset| names.text(offset)).collect::<io::Result<_>>()?,

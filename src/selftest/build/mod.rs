@@ -10,7 +10,7 @@ use std::process::Command;
 
 pub use inputs::{Inputs, Role, TRACING_VARIABLE};
 
-use super::process::End;
+use super::process::{End, Finished};
 use super::report::{Outcome, StageResult};
 use super::setup::Setup;
 use crate::checks::{Finding, Rule};
@@ -101,6 +101,18 @@ impl Compiler {
             _ => Err(setup.failure(&traced)),
         };
         Build { program: built, inputs }
+    }
+
+    /// A script that ends in a pipe makes `make` go on after an error.
+    pub fn hides_failures(&self, setup: &Setup, program: &Program) -> Option<Finding> {
+        let absent = Program { source: "absent.hip", name: "absent", ..*program };
+        setup.run(&mut self.command(setup, &absent)).ok().filter(Finished::succeeded)?;
+        let message = format!("{} exits with 0 when a build fails", self.path().display());
+        Some(Finding::error(
+            Rule::DamagedFile,
+            message,
+            "make it, and each script that it runs, pass clang's status on",
+        ))
     }
 
     /// Names are relative, since hipcc passes its arguments through a shell.

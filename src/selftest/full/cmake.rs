@@ -8,7 +8,6 @@ use super::Tools;
 use crate::base::error::Error;
 use crate::base::files;
 use crate::discover::origins::wheels;
-use crate::evidence::binary::loader::Library;
 use crate::selftest::build::{Inputs, TRACING_VARIABLE};
 use crate::selftest::provenance::Provenance;
 use crate::selftest::report::{Outcome, StageResult};
@@ -88,7 +87,7 @@ impl<'a> CMake<'a> {
         Ok(Outcome::passed(format!("CMake {} built the program with {what}", self.version))
             .with(found.and_then(|dir| provenance.of_folder(&format!("CMake found {package} in"), &dir)))
             .with(provenance.of_inputs(&Inputs::of(&built)))
-            .with(provenance.of_libraries(process.libraries.iter().filter_map(Library::path)))
+            .with(provenance.of_process(&process))
             .with(diagnosis::of_loading(setup, &[process])))
     }
 }

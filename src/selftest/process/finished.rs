@@ -9,8 +9,8 @@ use crate::selftest::report::Log;
 use crate::selftest::transcript::MARK;
 
 const LOG_LINES: usize = 60;
-const ERROR_WORDS: [&str; 7] =
-    ["error", "Error", "Assertion", "undefined reference", "cannot find", ": not found", "No such file"];
+const ERROR_WORDS: [&str; 8] =
+    ["error", "Error", "Assertion", "undefined reference", "cannot find", ": not found", "No such file", "Can't "];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum End {
@@ -82,7 +82,7 @@ impl Finished {
         let name = self.words[0].rsplit('/').next().unwrap_or_default();
         let (output, mut text) = (self.output(), format!("{name} {}", self.how_it_ended()));
         if let (End::Exited(_), Some(line)) = (self.end, first_error(&output)) {
-            text += &format!(": {line:.300}");
+            text += &format!(": {}", both_ends(line));
         }
         if let Some(file) = crashed_in(&output) {
             text += &format!("; it crashed in {file}");
@@ -99,6 +99,14 @@ impl Finished {
 pub fn first_error(output: &str) -> Option<&str> {
     let is_error = |line: &&str| ERROR_WORDS.iter().any(|word| line.contains(word)) && !line.contains("warning:");
     output.lines().find(is_error).map(str::trim)
+}
+
+/// A compiler names the file at the start of its line, and Perl at the end.
+fn both_ends(line: &str) -> String {
+    match (line.char_indices().nth(200), line.char_indices().nth_back(150)) {
+        (Some((start, _)), Some((end, _))) if start < end => format!("{} ... {}", &line[..start], &line[end..]),
+        _ => line.to_owned(),
+    }
 }
 
 /// LLVM and `programs/report.h` print the calls that led to a crash. The C library's first is the return from the

@@ -14,6 +14,14 @@ static_assert(sizeof(hip_bfloat16) == 2, "hip_bfloat16.h defines it");
 #if HIP_VERSION_MAJOR >= 6 && __has_include(<hip/hip_bf16.h>)
 #include <hip/hip_bf16.h>
 #endif
+#if HIP_VERSION_MAJOR >= 6 && __has_include(<hip/hip_math_constants.h>)
+#include <hip/hip_math_constants.h>
+// Each constant is there in both precisions, so one checks the other.
+#define TWINS(name) \
+  static_assert(HIP_##name##_F == (float)HIP_##name, "amd_hip_math_constants.h has a wrong HIP_" #name);
+TWINS(PI) TWINS(PIO2) TWINS(PIO4) TWINS(3PIO4) TWINS(2_OVER_PI) TWINS(SQRT_TWO) TWINS(SQRT_HALF) TWINS(THIRD)
+TWINS(L2E) TWINS(L2T) TWINS(LG2) TWINS(LGE) TWINS(LN2) TWINS(LNT) TWINS(LNPI)
+#endif
 #ifdef __SSE2__
 #include <emmintrin.h>
 #endif

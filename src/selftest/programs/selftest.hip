@@ -34,10 +34,24 @@ __global__ void scramble(unsigned *out, const unsigned *in, unsigned salt, unsig
     }                                                                   \
   } while (0)
 
+// The runtime fills the structure as its own header laid it out, which need not be the one that was included.
+#define SAME(member, attribute)                                         \
+  do {                                                                  \
+    int value = 0;                                                      \
+    CHECK(hipDeviceGetAttribute(&value, attribute, device));            \
+    if (value != properties.member) {                                   \
+      REPORT("layout %s is %d, not %d", #member, properties.member, value); \
+      return false;                                                     \
+    }                                                                   \
+  } while (0)
+
 static bool run_on(int device, unsigned salt) {
   hipDeviceProp_t properties;
   CHECK(hipSetDevice(device));
   CHECK(hipGetDeviceProperties(&properties, device));
+  SAME(warpSize, hipDeviceAttributeWarpSize);
+  SAME(multiProcessorCount, hipDeviceAttributeMultiprocessorCount);
+  SAME(pciBusID, hipDeviceAttributePciBusId);
   REPORT("device %x:%x:%x %s", properties.pciDomainID, properties.pciBusID, properties.pciDeviceID,
          properties.gcnArchName);
 

@@ -184,7 +184,7 @@ fn a_compiler_that_builds_nothing_or_hides_its_inputs() {
     let sandbox = sandbox();
     wrap_hipcc(&sandbox, "true");
     assert_fails(&system(&sandbox), "compile", "wrote no program");
-    wrap_hipcc(&sandbox, "cp /bin/true selftest");
+    wrap_hipcc(&sandbox, "test -e $3; cp /bin/true selftest");
     let run = system(&sandbox);
     assert_fails(&run, "files", "did not say where it took clang");
     assert_fails(&run, "targets", "holds code for no GPU");

@@ -174,3 +174,59 @@ fn a_script_of_hipcc_that_was_edited_is_named() {
         assert_fails(&run, stage, named);
     }
 }
+
+#[test]
+fn damage_that_spares_the_tests_own_kernels() {
+    let (hip, lib) = ("$CLONE/include/hip", "$CLONE/lib");
+    for (script, stage, named) in [
+        ("sed -i s/__ocml_cbrt_f32/__ocml_cbrt_f33/ ocml.bc".to_owned(), "compile", "/ocml.bc lacks __ocml_cbrt_f32"),
+        (
+            format!("sed -i s/3.141592654F/3.341592654F/ {hip}/*/*_constants.h"),
+            "compile",
+            "constants.h has a wrong HIP_PI",
+        ),
+        (
+            format!("sed -i 's/^ *size_t totalGlobalMem;/size_t a; &/' {hip}/hip_runtime_api.h"),
+            "run",
+            "_api.h does not fit",
+        ),
+        (
+            format!("llvm-objcopy-15 --strip-sections {lib}/libamdhip64.so new; mv new {lib}/libamdhip64.so.6.*"),
+            "environment",
+            "is stripped of its",
+        ),
+        (
+            format!(r"cd {lib}/llvm/bin; put lld lld; printf '\25' | dd of=lld bs=1 seek=18 conv=notrunc"),
+            "environment",
+            "/lld is built for another",
+        ),
+    ] {
+        assert_fails(&selftest_after(&script), stage, named);
+    }
+}
+
+#[test]
+fn what_was_added_to_a_stack_or_cleaned_away_is_named() {
+    let rpath = "cp -L lib/libamdhip64.so a; patchelf --force-rpath --set-rpath /usr/lib/x86_64-linux-gnu a";
+    for (script, stage, named) in [
+        ("find . -name '*.a' -delete", "compile", "/libclang_rt.builtins"),
+        ("ln -s ../llvm/bin/clang bin", "compile", "/bin/clang makes hipcc look for clang there"),
+        ("sed -i 's/^use Cwd;/use Gone;/' bin/hipvars.pm", "compile", "/bin/hipvars.pm line"),
+        (
+            "sed -i 's/exit($CMD_EXIT_CODE)/exit(0)/' bin/hipcc.pl",
+            "compile",
+            "/bin/hipcc exits with 0 when a build fails",
+        ),
+        (&format!("{rpath}; mv a lib/libamdhip64.so.5.*"), "files", "in the RPATH of /"),
+    ] {
+        let run = with_clone().0.bash(&format!("(cd $CLONE; {script}); rocmenv selftest $CLONE --json"));
+        assert_fails(&run, stage, named);
+        assert!(!result(&run)["findings"].to_string().contains("rocmenv activate"), "{run}");
+    }
+}
+
+#[test]
+fn a_stray_piece_of_an_older_glibc_is_to_be_removed() {
+    let old = lab::part("glibc-2.28/lib64/libm.so.6");
+    selftest_after(&format!("cp -L {} $CLONE/lib", old.display())).exits(1).prints("/lib/libm.so.6: only the system's");
+}

@@ -124,7 +124,7 @@ fn runs_pass_in_a_row_and_eight_at_once() {
     wrap_hipcc(
         &sandbox,
         &format!(
-            "[[ -e {once} ]] || {{ /usr/bin/hipcc \"$@\" &>{once}.log; cp selftest {once}; }}\ncp {once} selftest; cat {once}.log"
+            "test -e $3\n[[ -e {once} ]] || {{ /usr/bin/hipcc \"$@\" &>{once}.log; cp selftest {once}; }}\ncp {once} selftest; cat {once}.log"
         ),
     );
     sandbox.bash(documented("sh", "selftest system --arch gfx90a\n")).ok().prints(EMULATED);

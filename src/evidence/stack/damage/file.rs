@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use elf::abi::EM_X86_64;
 use rustix::fs::{Access, StatVfsMountFlags};
 
 use super::Fault;
@@ -61,6 +62,7 @@ pub fn examine(path: &Path, format: Format) -> Result<Content, Fault> {
         Format::Header => whole_text(&file, header_is_cut)?,
         Format::Perl => whole_text(&file, perl_is_cut)?,
         Format::Library | Format::Program => match Elf::read(path) {
+            Ok(elf) if cfg!(target_arch = "x86_64") && elf.machine != EM_X86_64 => return Err(Fault::OtherProcessor),
             Ok(elf) => Content::Elf(Box::new(elf)),
             Err(ReadError::Damaged(_)) => return Err(Fault::CutShort),
             Err(ReadError::Unreadable(error)) => return Err(Fault::Failed(error.message)),

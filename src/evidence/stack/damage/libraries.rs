@@ -44,6 +44,9 @@ fn library(survey: &mut Survey, path: &Path, role: &Role) {
     let mut names = Vec::from_iter(elf.soname);
     if role.component == Component::HipRuntime && is_linked_against(survey) {
         names.push("libamdhip64.so".to_owned());
+        if !elf.has_sections {
+            survey.report(&file::end_of_links(path), Fault::NoSections, role);
+        }
     }
     for link in names.iter().map(|name| path.with_file_name(name)) {
         if link.exists() {

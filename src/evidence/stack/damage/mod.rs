@@ -45,6 +45,8 @@ pub enum Fault {
     CutShort,
     /// It is not the kind of file that its name promises.
     Garbled,
+    OtherProcessor,
+    NoSections,
     /// Bitcode that another LLVM wrote than the one that wrote most of its folder.
     OtherRelease {
         llvm: u32,
@@ -120,6 +122,8 @@ impl fmt::Display for Damage {
             Fault::Empty => f.write_str("is empty"),
             Fault::CutShort => f.write_str("is cut short"),
             Fault::Garbled => f.write_str("holds something other than it should"),
+            Fault::OtherProcessor => f.write_str("is built for another processor than x86-64"),
+            Fault::NoSections => f.write_str("is stripped of its sections, so nothing can be linked with it"),
             Fault::OtherRelease { llvm, usual } => {
                 write!(f, "is another release's: LLVM {llvm} wrote it, and LLVM {usual} the files beside it")
             }

@@ -66,6 +66,13 @@ void rectangles() {
   add_to(device.data, 0);
   HIP(hipMemcpy2D(pinned, 16 * sizeof(int), device.data + 4, 100 * sizeof(int), 12 * sizeof(int), 10, hipMemcpyDeviceToHost));
   REQUIRE(pinned[0] == 4 && pinned[9 * 16 + 11] == 915);
+  // Each copy pins the same pageable memory, with another size than the last.
+  std::vector<int> pageable(3000);
+  for (int i = 0; i < 200; i++) {
+    HIP(hipMemcpy2D(pageable.data(), 1000, device.data, 400, 40, i % 2 ? 1 : 10, hipMemcpyDeviceToHost));
+    if (i % 3) HIP(hipDeviceSynchronize());
+  }
+  REQUIRE(pageable[9 * 250 + 9] == 909);
 }
 
 void compiled_at_run_time() {

@@ -12,6 +12,8 @@ use crate::sys::process::{self, LinkMap};
 
 pub const HOW_TO_GET_LINES: &str = "build with -g or -gline-tables-only to get the line";
 
+pub const INLINED_AT: &str = ", inlined at ";
+
 /// The start of `struct r_debug`, by which the runtime tells debuggers of its code objects.
 #[repr(C)]
 struct CodeObjects {
@@ -52,7 +54,7 @@ fn place_in(uri: &str, offset: u64, name: &str) -> Place {
     let frames = Vec::from_iter(frames.lines().filter_map(|line| line.split_once('\t')).map(|(function, line)| {
         if function.is_empty() { line.into() } else { format!("{line} in {}", short_name(function)) }
     }));
-    let text = if frames.is_empty() { format!("offset {offset:#x} of {name}") } else { frames.join(", inlined at ") };
+    let text = if frames.is_empty() { format!("offset {offset:#x} of {name}") } else { frames.join(INLINED_AT) };
     Place { text, has_line: !frames.is_empty() }
 }
 
@@ -96,22 +98,27 @@ fn ask_rocmenv(uri: &str, offset: u64) -> Option<String> {
 }
 
 /// Without its result, template arguments and parameters.
-fn short_name(symbol: &str) -> String {
+pub fn short_name(symbol: &str) -> String {
     let demangled = CString::new(symbol).ok().and_then(|symbol| sys::demangle(&symbol));
     let whole = if symbol.starts_with("_Z") { demangled.as_deref().unwrap_or(symbol) } else { symbol };
-    let whole = whole.replace("(anonymous namespace)::", "");
-    let mut depth = 0;
-    let outside_brackets = whole.chars().filter(|letter| {
+    let whole = whole.replace("(anonymous namespace)::", "").replace(" const", "");
+    let (mut name, mut depth, mut rest) = (String::new(), 0, whole.as_str());
+    while let Some(letter) = rest.chars().next() {
+        // The brackets in an operator's name open and close nothing.
+        let length = match rest.strip_prefix("operator") {
+            Some(after) if after.starts_with("()") => "operator()".len(),
+            Some(after) => rest.len() - after.trim_start_matches(['<', '>', '=', '-']).len(),
+            None => letter.len_utf8(),
+        };
         let was_outside = depth == 0;
         depth += i32::from(matches!(letter, '<' | '(')) - i32::from(matches!(letter, '>' | ')'));
-        was_outside && depth == 0
-    });
-    let name = String::from_iter(outside_brackets);
-    if whole.contains("operator") {
-        whole
-    } else {
-        name.trim_end_matches(" const").rsplit(' ').next().unwrap_or("").into()
+        if was_outside && depth == 0 {
+            name += &rest[..length];
+        }
+        rest = &rest[length..];
     }
+    let name = name.trim_end().replace("operator ", "operator\t");
+    name.rsplit(' ').next().unwrap_or("").replace('\t', " ")
 }
 
 #[cfg(test)]
@@ -122,7 +129,10 @@ mod tests {
             ("add", "add"),
             ("void a::B<int, C<2> >::f<float>(int (*)(int)) const", "a::B::f"),
             ("(anonymous namespace)::g(int)", "g"),
-            ("operator<(A, A)", "operator<(A, A)"),
+            ("operator<(A, A)", "operator<"),
+            ("bool operator< <int>(A, A)", "operator<"),
+            ("auto a::f<B>(int)::{lambda(auto:1)#1}::operator()<C>(C) const", "a::f::{lambda#1}::operator()"),
+            ("A<int>::operator float() const", "A::operator float"),
         ];
         for (whole, short) in names {
             assert_eq!(super::short_name(whole), short);

@@ -159,14 +159,18 @@ pub fn note_exact_size(address: u64, size: u64) {
     }
 }
 
+pub fn wait_for_work(nanoseconds: u64) {
+    let deadline = sys::nanoseconds() + nanoseconds;
+    let is_busy = || QUEUES.with(|queues| queues.values().any(|worker| worker.has_work(&MEMORY)));
+    while is_busy() && sys::nanoseconds() < deadline {
+        interrupt::wait(interrupt::count(), 1);
+    }
+}
+
 fn free(address: u64) {
     // `hipDeviceReset` frees memory without waiting for work that a real GPU would have finished at once.
     if DEVICE_MEMORY.with(|memory| memory.sizes.contains_key(&address)) {
-        let deadline = sys::nanoseconds() + GRACE_NANOSECONDS;
-        let is_busy = || QUEUES.with(|queues| queues.values().any(|worker| worker.has_work(&MEMORY)));
-        while is_busy() && sys::nanoseconds() < deadline {
-            interrupt::wait(interrupt::count(), 1);
-        }
+        wait_for_work(GRACE_NANOSECONDS);
     }
     MEMORY.unmap(address);
     sanitize::freed(address);

@@ -2,7 +2,7 @@
 
 use core::array;
 
-use super::observer::Flow;
+use super::observer::{Flow, GATHERED};
 use super::place::Uniform;
 use super::wave::{LANES, Row, Wave};
 use crate::memory::lanes_of;
@@ -44,9 +44,10 @@ pub enum CrossLane {
 }
 
 impl CrossLane {
-    /// Of the vector registers.
+    /// Of the vector registers, and `GATHERED`.
     pub fn written(&self) -> impl Iterator<Item = usize> {
         let registers = match *self {
+            Self::Read { lane: Some(Uniform::Register(_)), .. } => [Some(GATHERED), None],
             Self::Read { .. } => [None; 2],
             Self::Swap(a, b) => [Some(a), Some(b)],
             Self::Write { to, .. } | Self::Pull { to, .. } | Self::Push { to, .. } | Self::Swizzle { to, .. } => {
@@ -58,6 +59,11 @@ impl CrossLane {
 
     /// Into one of the registers that it writes. HIP's shuffles all pull.
     pub fn flow(&self, to: usize, wave: &Wave) -> Flow {
+        if let Self::Read { from, lane: Some(lane), .. } = *self {
+            let shuffle = Some([wave.uniform(lane) as u8 % LANES as u8; LANES]);
+            let from = [[(from, u64::MAX), (to, u64::MAX), (0, 0)], [(0, 0); 3]];
+            return Flow { shuffle, from, ..Flow::opaque(to..to + 1, u64::MAX) };
+        }
         let Self::Pull { from, address, offset, .. } = *self else { return Flow::opaque(to..to + 1, u64::MAX) };
         let shuffle = Some(wave.vectors[address].map(|address| addressed(address, offset) as u8));
         let mut flow = Flow { shuffle, is_copy: true, ..Flow::opaque(to..to + 1, wave.exec()) };

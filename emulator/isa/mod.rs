@@ -28,7 +28,7 @@ use alloc::boxed::Box;
 
 pub use self::access::BUFFER_PER_LANE_BIT;
 pub use self::masking::is_masked_first;
-pub use self::observer::{Flow, Manner, Observer, Touch};
+pub use self::observer::{Flow, GATHERED, Manner, Observer, Touch};
 pub use self::waiting::is_waiting_for_a_flag;
 pub use self::wave::{EXEC, Mode, Wave};
 

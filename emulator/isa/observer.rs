@@ -57,6 +57,9 @@ pub enum Manner<'a> {
     },
 }
 
+/// Stands in a `Flow` for the scalar registers, as a loop reads one lane after another into them.
+pub const GATHERED: usize = LAST_VECTOR + 1;
+
 /// The vector registers that an instruction writes.
 pub struct Flow {
     pub to: Range<usize>,

@@ -46,10 +46,14 @@ pub fn freed(starts: RangeInclusive<u64>) {
     });
 }
 
+/// Whether this very process has allocated any, with a check on.
+pub fn is_owner() -> bool {
+    OWNER.load(Relaxed) == sys::getpid()
+}
+
 /// Those that this process has not freed.
 pub fn take_all() -> impl Iterator<Item = Allocation> {
-    let is_owner = OWNER.load(Relaxed) == sys::getpid();
-    if is_owner { ALLOCATIONS.with(core::mem::take) } else { BTreeMap::new() }.into_values()
+    if is_owner() { ALLOCATIONS.with(core::mem::take) } else { BTreeMap::new() }.into_values()
 }
 
 impl Callers {

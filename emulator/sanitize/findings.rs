@@ -12,7 +12,7 @@ use super::{Space, Who};
 use crate::kernel::variable_at;
 use crate::memory::SHARED_APERTURE;
 use crate::protocol::STATUS_OF_A_FAULT;
-use crate::source::{HOW_TO_GET_LINES, place_of};
+use crate::source::{HOW_TO_GET_LINES, INLINED_AT, place_of, short_name};
 use crate::sys::{self, Lock, process};
 use crate::{driver, journal};
 
@@ -20,6 +20,9 @@ use crate::{driver, journal};
 pub const MOST_TOLD: usize = 100;
 /// One unrolled kernel must not crowd out the others.
 const MOST_OF_A_LAUNCH: usize = 10;
+
+/// A library's kernel may have pages of template arguments.
+const LONGEST_NAME: usize = 300;
 
 static TOLD: Lock<Told> = Lock::new(Told { kinds: BTreeSet::new(), texts: BTreeSet::new(), times: 0 });
 /// The process that has found something. A child of `fork` inherits the rest, but has found nothing.
@@ -65,6 +68,10 @@ impl Findings {
 
     pub fn report(self, kernel: &str, name: &dyn Fn(Who) -> String) {
         let mut places = BTreeMap::new();
+        let shown = match kernel.len() > LONGEST_NAME && !self.0.is_empty() {
+            true => format!("`{}`", short_name(kernel.trim_matches('`'))),
+            false => kernel.into(),
+        };
         let mut by_lines: BTreeMap<String, (Vec<String>, u64)> = BTreeMap::new();
         for (kind @ (what, space, _), finding) in self.0 {
             count(finding.times);
@@ -78,7 +85,7 @@ impl Findings {
             if !is_new {
                 continue;
             }
-            let mut lines = Vec::from([format!("{what} in kernel {kernel}, {}", spell(finding.address))]);
+            let mut lines = Vec::from([format!("{what} in kernel {shown}, {}", spell(finding.address))]);
             let (mut sites, mut has_lines) = (BTreeSet::new(), true);
             for deed in &finding.deeds {
                 let place = places.entry(deed.pc).or_insert_with(|| place_of(deed.pc)).as_ref();
@@ -136,8 +143,9 @@ fn how_often(times: u64) -> String {
 pub fn tell_once(text: String, lines: &[String]) -> bool {
     let is_new = TOLD.with(|told| told.texts.insert(text));
     if is_new {
-        process::say(&format!("rocmenv: {}\n", lines.join("\n    ")));
-        journal::note_finding(&lines.join("\t"));
+        let lines = lines.join("\t").replace(INLINED_AT, "\t  inlined at ");
+        process::say(&format!("rocmenv: {}\n", lines.replace('\t', "\n    ")));
+        journal::note_finding(&lines);
     }
     is_new
 }

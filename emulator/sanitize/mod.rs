@@ -24,11 +24,12 @@ use crate::isa::{Flow, Observer, Touch};
 use crate::memory::{LANES, Memory, PRIVATE_APERTURE, SHARED_APERTURE, lanes_of};
 use crate::protocol::{CHECKS, Gpu};
 use crate::stop::Result;
-use crate::{journal, sys};
+use crate::{driver, journal, sys};
 
 /// The kernels with which HIP copies and fills memory.
 const RUNTIMES_PREFIX: &str = "`__amd_rocclr_";
 
+const LAST_WORK_NANOSECONDS: u64 = 60_000_000_000;
 const ROW_BYTES: u64 = 4 * LANES as u64;
 
 /// What the user asked for.
@@ -64,6 +65,10 @@ fn wanted() -> &'static Wanted {
 
 /// As the process exits.
 pub fn sum_up() {
+    // HIP 5.2 does not wait for the last kernels, whose findings would be lost.
+    if allocations::is_owner() {
+        driver::wait_for_work(LAST_WORK_NANOSECONDS);
+    }
     if wanted().leak {
         leak::report();
     }
@@ -206,6 +211,7 @@ impl Observer for Turn<'_> {
     }
 
     fn fences(&mut self) {
+        self.block.unwritten.synchronises(self.wave);
         if let Some(races) = &mut self.races {
             races.fences(&mut self.block.races, self.wave);
         }

@@ -4,7 +4,7 @@ use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
-use crate::isa::{Flow, Touch};
+use crate::isa::{Flow, GATHERED, Manner, Touch};
 use crate::memory::{LANES, lanes_of};
 
 /// A word of private memory is followed as if it were a register, numbered from here.
@@ -74,6 +74,18 @@ impl Registers {
         });
         flow.to.clone().for_each(|register| self.acquit(register, flow.lanes));
         flow.to.clone().zip(results).for_each(|(register, result)| self.add(register, result));
+    }
+
+    /// From clang 17, an atomic to one address becomes a loop that sums the lanes, and then one lane's atomic.
+    pub fn follow_gathered(&mut self, touch: &Touch) {
+        if matches!(touch.manner, Manner::Accumulate { .. }) && touch.lanes.is_power_of_two() && !touch.data.is_empty()
+        {
+            self.add(touch.data.start, Vec::from_iter(self.among(GATHERED, touch.lanes)));
+        }
+        // The atomic's address may be loaded in between.
+        if !matches!(touch.manner, Manner::ScalarLoad) {
+            self.acquit(GATHERED, u64::MAX);
+        }
     }
 
     /// Code that is not optimised keeps every variable there.

@@ -1,7 +1,8 @@
 //! `uninit`: a thread reads device or shared memory that nothing has written.
 //!
 //! Right code also reads what it will throw away: the end of a tile in shared memory or in a buffer, the padding of a
-//! structure, or the rest of a widened load. Such a value is only a suspect, and is reported if it reaches global memory.
+//! structure, the rest of a widened load, or a slot whose flag says that it is empty, as rocPRIM's scans do.
+//! Such a value is only a suspect, and is reported if it reaches global memory.
 
 use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
@@ -128,6 +129,8 @@ pub struct Block {
     /// For each wave.
     suspects: [Registers; 16],
     shared_suspects: Words,
+    /// A bit for each wave that has made a fence or an atomic load, and so may know a flag.
+    may_know_flags: u16,
 }
 
 /// Of the lanes of a load.
@@ -175,7 +178,7 @@ impl Unwritten {
             |Suspect { pc, thread, .. }| Deed { who: Who { thread: thread.into(), ..wave }, pc, verb: "read it" };
         let mut report = |suspect: Suspect| findings.add(WHAT, suspect.address, &[deed(suspect)]);
         let doubtful = match touch.manner {
-            Manner::Load if touch.is_buffered => unset.lanes,
+            Manner::Load if touch.is_buffered || block.may_know_flags >> (wave.thread / LANES) & 1 == 1 => unset.lanes,
             Manner::Load => unset.lanes & shared | unset.padding,
             _ => 0,
         };
@@ -186,8 +189,13 @@ impl Unwritten {
             certain.for_each(&mut report);
         }
 
+        if is_load && touch.is_coherent {
+            block.synchronises(wave);
+        }
+
         let suspects = &mut block.suspects[wave.thread / LANES];
         if !suspects.is_empty() || !block.shared_suspects.is_empty() {
+            suspects.follow_gathered(touch);
             if is_load {
                 touch.data.clone().for_each(|register| suspects.acquit(register, touch.active));
             } else {
@@ -299,6 +307,10 @@ impl Block {
     #[inline(always)]
     pub fn has_suspects(&self, wave: Who) -> bool {
         !self.suspects[wave.thread / LANES].is_empty()
+    }
+
+    pub fn synchronises(&mut self, wave: Who) {
+        self.may_know_flags |= 1 << (wave.thread / LANES);
     }
 
     pub fn computes(&mut self, wave: Who, flow: &Flow) {

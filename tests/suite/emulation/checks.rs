@@ -6,7 +6,7 @@ use crate::support::lab;
 const SOURCE: &str = include_str!("programs/checked.hip");
 
 /// A case of the program, and what is said of it.
-const FAULTY: [(&str, &str); 20] = [
+const FAULTY: [(&str, &str); 22] = [
     ("read-early", "race in kernel `rotate(int*, int, bool)`, at offset 256 of shared memory (192 times"),
     ("read-late", "block (0, 0, 0), thread (64, 0, 0) read it at "),
     ("overwritten", "race in kernel `reuse(int*)`"),
@@ -26,6 +26,8 @@ const FAULTY: [(&str, &str); 20] = [
     ("narrow-tile", "race in kernel `halves("),
     ("short-tree", "read of unwritten memory in kernel `tree_sum(float*, int, bool)`"),
     ("idle-lanes", "read of unwritten memory in kernel `sum_of_waves(int*, int)`"),
+    ("atomic-sum", "read of unwritten memory in kernel `atomic_sum(int*)`"),
+    ("empty-slots", "read of unwritten memory in kernel `flagged_slots("),
     ("short-vector", "read of unwritten memory in kernel `sum_of_four("),
 ];
 
@@ -97,6 +99,7 @@ fn checks_and_kernels_can_be_chosen_and_faults_have_lines() {
         check --sanitize --sanitize-skip tree_sum -- short-tree
         check --sanitize -- hiprtc
         check --sanitize -- worker
+        check --sanitize -- no-wait | tr -d '\\n'
         check --sanitize -- two-buffers
         check -- variable
         rocmenv exec system --emulate --sanitize -- sh -c './a.out no-halo 2>/dev/null || echo hidden $?' 2>&1 ||
@@ -113,6 +116,7 @@ fn checks_and_kernels_can_be_chosen_and_faults_have_lines() {
         .prints("read-late exits with 70")
         .prints("the checks had 2 findings, seen 128 times in all")
         .prints("\n    allocated at ")
+        .prints("1 finding, seen 63 times in allno-wait exits with 70")
         .prints("worker exits with 70")
         .prints("sum.hip:2 in sum")
         .prints("thread (100, 0, 0): it wrote 4 bytes at ")
@@ -157,5 +161,5 @@ fn the_race_in_rocsolvers_cholesky_is_found() {
     lab::long_run_only("it needs Debian's tests of rocSOLVER");
     let script = "LD_LIBRARY_PATH=/usr/lib/x86_64-linux-gnu/openblas-pthread rocmenv exec system --emulate --sanitize -- \
         /usr/libexec/rocm/librocsolver0-tests/rocsolver-test --gtest_filter=checkin_lapack/POTRF.__double/12";
-    with_programs(Some("libraries"), script).says("race in kernel `void rocsolver::").says("potf2_kernel_small");
+    with_programs(Some("libraries"), script).says("race in kernel `").says("rocsolver::").says("potf2_kernel_small");
 }

@@ -237,6 +237,20 @@ __global__ void get_bits(int *out, const Bits *bits) {
 
 __global__ void touch_pages(char *pages) { pages[INDEX * 4096ul] = 2; }
 
+__global__ void atomic_sum(int *total) {
+  __shared__ int parts[64];
+  if (THREAD < 40) parts[THREAD] = 1;
+  __syncthreads();
+  atomicAdd(total, parts[63 - THREAD]);  // atomic-sum
+}
+
+// As a scan looks back: it loads every slot, and then drops those whose flag is clear.
+__global__ void flagged_slots(int *out, int *flags, int *slots, int fewest) {
+  int flag = __hip_atomic_load(&flags[THREAD], __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+  int value = __hip_atomic_load(&slots[THREAD], __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);  // empty-slots
+  out[THREAD] = flag >= fewest ? value : 0;
+}
+
 __device__ int table[100];
 __global__ void count_in_table() {
   table[2] += atomicAdd(&table[3], 1) + 1;  // named
@@ -304,6 +318,7 @@ void all_that_is_right() {
   fill_lines<<<1, 64>>>(lines);
   copy_lines<<<1, 64>>>(unwritten<Line>(64), lines);
   fill_table<<<1, 100>>>();
+  flagged_slots<<<1, 64>>>(unwritten(64), zeros(64), unwritten(64), 1);
 
   int *values = unwritten(256), *out = unwritten(256), *managed, small[4] = {};
   void *arguments[] = {&values, &out};
@@ -346,6 +361,9 @@ int main(int argc, char **argv) {
       {"unset-bits", [] { get_bits<<<1, 64>>>(zeros(64), unwritten<Bits>(64)); }},
       {"after-unlock", [] { unlocks_early<<<2, 1>>>(zeros(1), zeros(1)); }},
       {"late-clear", [] { any_is_set<<<1, 128>>>(zeros(1)); }},
+      {"atomic-sum", [] { atomic_sum<<<1, 64>>>(zeros(1)); }},
+      {"empty-slots", [] { flagged_slots<<<1, 64>>>(zeros(64), zeros(64), unwritten(64), 0); }},
+      {"no-wait", [] { one_wave_sums<<<1, 64>>>(zeros(1)); exit(0); }},
       {"named", [] { count_in_table<<<2, 1>>>(); }},
       {"two-buffers", [] {
          count_positive<<<1, 64>>>(unwritten(64), zeros(1));  // two-buffers

@@ -24,5 +24,11 @@ int main() {
   thrust::inclusive_scan(device.begin(), device.end(), device.begin());
   std::partial_sum(host.begin(), host.end(), host.begin());
   REQUIRE(agree());
+
+  // A value too wide to share a word with its flag makes the scan load slots that nothing wrote.
+  thrust::device_vector<int> keys(9001, 1), key(1);
+  thrust::device_vector<double> values(9001, 1), sum(1);
+  thrust::reduce_by_key(keys.begin(), keys.end(), values.begin(), key.begin(), sum.begin());
+  REQUIRE(sum[0] == 9001);
   puts("sorted, scanned and reduced");
 }

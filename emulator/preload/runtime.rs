@@ -1,7 +1,6 @@
 //! A few functions of the HSA runtime, for what the driver never hears of.
 
 use alloc::collections::BTreeMap;
-use alloc::vec::Vec;
 use core::ffi::{CStr, c_int, c_void};
 use core::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 use core::{mem, ptr};
@@ -15,8 +14,13 @@ const WAIT_BY_SPINNING: u32 = 1;
 /// The program itself may change a signal, with no interrupt.
 const LONGEST_SLEEP_MILLISECONDS: u32 = 1;
 
-/// The sizes with which host memory is pinned, by its start.
-static PINS: Lock<BTreeMap<u64, Vec<usize>>> = Lock::new(BTreeMap::new());
+/// Of host memory, by where they start.
+static PINS: Lock<BTreeMap<u64, Pins>> = Lock::new(BTreeMap::new());
+
+enum Pins {
+    Alike { size: usize, count: usize },
+    Unlike,
+}
 
 fn original(name: &CStr, known: &AtomicPtr<c_void>) -> *mut c_void {
     if known.load(Relaxed).is_null() {
@@ -45,7 +49,7 @@ pub unsafe extern "C" fn hsa_amd_memory_pool_allocate(pool: u64, size: usize, fl
 }
 
 /// HIP 7.2 may pin a page for one copy while it still holds it, with another size, for the last. The runtime then cannot
-/// tell which pin to release, and Debian's build aborts. AMD's leaves both in place, and so does this.
+/// tell which pin to release, and aborts if it was built with assertions. Here both stay in place.
 #[cfg_attr(preload, unsafe(no_mangle))]
 pub unsafe extern "C" fn hsa_amd_memory_lock_to_pool(
     start: u64,
@@ -65,7 +69,10 @@ pub unsafe extern "C" fn hsa_amd_memory_lock_to_pool(
             mem::transmute::<*mut c_void, Signature>(lock)(start, size, agents, count, pool, flags, on_device)
         };
         if status == 0 {
-            pins.entry(start).or_default().push(size);
+            match pins.entry(start).or_insert(Pins::Alike { size, count: 0 }) {
+                Pins::Alike { size: earlier, count } if *earlier == size => *count += 1,
+                unlike => *unlike = Pins::Unlike,
+            }
         }
         status
     })
@@ -73,24 +80,17 @@ pub unsafe extern "C" fn hsa_amd_memory_lock_to_pool(
 
 #[cfg_attr(preload, unsafe(no_mangle))]
 pub unsafe extern "C" fn hsa_amd_memory_unlock(start: u64) -> c_int {
+    type Signature = unsafe extern "C" fn(u64) -> c_int;
     static KNOWN: AtomicPtr<c_void> = AtomicPtr::new(ptr::null_mut());
     let unlock = original(c"hsa_amd_memory_unlock", &KNOWN);
     PINS.with(|pins| {
-        let mut sizes = pins.remove(&start).unwrap_or_default();
-        let is_ambiguous = sizes.iter().any(|size| *size != sizes[0]);
-        if is_ambiguous {
-            sizes.sort_unstable();
-            sizes.dedup();
-        } else {
-            sizes.pop();
+        match pins.get_mut(&start) {
+            Some(Pins::Unlike) => return 0,
+            Some(Pins::Alike { count: count @ 2.., .. }) => *count -= 1,
+            _ => _ = pins.remove(&start),
         }
-        pins.extend((!sizes.is_empty()).then_some((start, sizes)));
         // SAFETY: the original has this signature, and gets the caller's argument.
-        if is_ambiguous {
-            0
-        } else {
-            unsafe { mem::transmute::<*mut c_void, unsafe extern "C" fn(u64) -> c_int>(unlock)(start) }
-        }
+        unsafe { mem::transmute::<*mut c_void, Signature>(unlock)(start) }
     })
 }
 

@@ -28,6 +28,7 @@ use crate::stack::{Component, Stack};
 
 /// Where the C library looks for programs when PATH is unset.
 const DEFAULT_PATH: &str = "/bin:/usr/bin";
+const QUESTION_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Setup<'a> {
     pub selection: &'a Selection,
@@ -91,6 +92,11 @@ impl Setup<'_> {
         Ok(child::run(command, self.timeout)?)
     }
 
+    /// A question on the side, which must not add a second long wait to a stack that hangs.
+    pub fn ask(&self, command: &mut Command) -> Option<Finished> {
+        child::run(command, self.timeout.min(QUESTION_TIMEOUT)).ok()
+    }
+
     /// Ends the stage unless the command succeeds.
     pub fn succeed(&self, command: &mut Command) -> StageResult<Finished> {
         let finished = self.run(command)?;
@@ -100,7 +106,7 @@ impl Setup<'_> {
     /// The path that the stack's clang prints for these options.
     pub fn clangs_answer(&self, options: &[&str]) -> Option<PathBuf> {
         let clang = &self.stack().place(Component::Clang)?.path;
-        let answer = self.run(self.command(clang).args(options)).ok().filter(Finished::succeeded)?;
+        let answer = self.ask(self.command(clang).args(options)).filter(Finished::succeeded)?;
         Some(PathBuf::from(OsStr::from_bytes(answer.stdout.trim_ascii_end()))).filter(|path| path.is_absolute())
     }
 

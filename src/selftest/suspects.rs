@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::build::{Inputs, Role};
 use super::inspect;
-use super::process::first_error;
+use super::process::{End, first_error};
 use super::report::{Outcome, StageResult};
 use super::setup::Setup;
 use crate::base::files;
@@ -77,10 +77,14 @@ fn unloadable(setup: &Setup, libraries: &BTreeSet<PathBuf>) -> Option<String> {
     let mut libraries = Vec::from_iter(libraries);
     libraries.sort_by_cached_key(|library| loader.resolve(library).map_or(0, |process| process.libraries.len()));
     libraries.into_iter().find_map(|library| {
-        let loading = setup.run(setup.command(&nothing).env("LD_PRELOAD", library)).ok()?;
+        let loading = setup.ask(setup.command(&nothing).env("LD_PRELOAD", library))?;
         // What is missing has findings of its own, and a sound library may count on its program for a symbol.
-        let is_spoilt = loading.has_crashed() || loading.output().contains("Inconsistency detected by ld.so");
-        is_spoilt.then(|| format!("{} crashes any program that loads it", library.display()))
+        let harm = match loading.end {
+            End::TimedOut(_) => "holds up",
+            _ if loading.has_crashed() || loading.output().contains("Inconsistency detected by ld.so") => "crashes",
+            _ => return None,
+        };
+        Some(format!("{} {harm} any program that loads it", library.display()))
     })
 }
 
@@ -111,7 +115,7 @@ fn script_behind(stack: &Stack, error: &str) -> Option<String> {
 
 fn another_program(setup: &Setup, tool: &Path) -> Option<String> {
     let (name, question, word) = QUESTIONS.iter().find(|(name, ..)| tool.ends_with(name))?;
-    let answer = setup.run(setup.command(tool).args(*question)).ok()?.output();
+    let answer = setup.ask(setup.command(tool).args(*question))?.output();
     (!answer.contains(word)).then(|| format!("{} does not answer as {name} does", tool.display()))
 }
 

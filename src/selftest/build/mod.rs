@@ -106,7 +106,7 @@ impl Compiler {
     /// A script that ends in a pipe makes `make` go on after an error.
     pub fn hides_failures(&self, setup: &Setup, program: &Program) -> Option<Finding> {
         let absent = Program { source: "absent.hip", name: "absent", ..*program };
-        setup.run(&mut self.command(setup, &absent)).ok().filter(Finished::succeeded)?;
+        setup.ask(&mut self.command(setup, &absent)).filter(Finished::succeeded)?;
         let message = format!("{} exits with 0 when a build fails", self.path().display());
         Some(Finding::error(
             Rule::DamagedFile,

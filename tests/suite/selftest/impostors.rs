@@ -226,6 +226,17 @@ fn what_was_added_to_a_stack_or_cleaned_away_is_named() {
 }
 
 #[test]
+fn a_library_that_hangs_as_it_loads_is_named() {
+    let script = "echo '__attribute__((constructor)) void stay(void) { for (;;) pause(); }' |
+            gcc -w -shared -fPIC -xc - -o hang.so
+        cp -L $CLONE/lib/libhsa-runtime64.so new; patchelf --add-needed $CLONE/lib/hang.so new
+        mv hang.so $CLONE/lib; mv new $CLONE/lib/libhsa-runtime64.so.1.*
+        rocmenv selftest $CLONE --json --timeout 20";
+    lab::long_run_only("it waits for a timeout");
+    assert_fails(&with_clone().0.bash(script), "run", "/lib/hang.so holds up any program that loads it");
+}
+
+#[test]
 fn a_stray_piece_of_an_older_glibc_is_to_be_removed() {
     let old = lab::part("glibc-2.28/lib64/libm.so.6");
     selftest_after(&format!("cp -L {} $CLONE/lib", old.display())).exits(1).prints("/lib/libm.so.6: only the system's");

@@ -288,7 +288,8 @@ mod tests {
     fn sections_are_not_needed() {
         let mut bytes = program();
         bytes[SECTION_TABLE_OFFSET..][..8].fill(0);
-        assert_eq!(Elf::read(file_holding(&bytes).path()).unwrap(), Elf::read(Path::new("/bin/sh")).unwrap());
+        let whole = Elf::read(Path::new("/bin/sh")).unwrap();
+        assert_eq!(Elf::read(file_holding(&bytes).path()).unwrap(), Elf { has_sections: false, ..whole });
     }
 
     proptest! {

@@ -155,7 +155,7 @@ impl Checks {
         if is_checked && !wanted.kernels.is_empty() {
             journal::note_chosen_kernel();
         }
-        let races = (wanted.race && is_checked).then(|| Races::new(gpu, memory));
+        let races = (wanted.race && is_checked).then(|| Races::new(gpu, memory, &kernel));
         let unwritten = wanted.uninit.then(|| Unwritten::new(gpu, is_checked));
         let is_watched = races.is_some() || unwritten.is_some();
         is_watched.then(|| Self { kernel, races, unwritten, findings: Findings::default(), blocks: BTreeMap::new() })

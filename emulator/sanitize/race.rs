@@ -17,6 +17,8 @@ use crate::memory::{LANES, Memory, Row, lanes_of};
 use crate::protocol::Gpu;
 use crate::stop::Result;
 
+/// In the names of rocBLAS's and hipBLASLt's matrix products.
+const TENSILES_MARK: &str = "Cijk_";
 const WAVES_IN_A_BLOCK: usize = 16;
 /// With room for its atomics.
 const LAST_TURN: u32 = u32::MAX - (1 << 20);
@@ -24,6 +26,8 @@ const LAST_TURN: u32 = u32::MAX - (1 << 20);
 pub struct Races {
     gpu: Gpu,
     memory: &'static Memory,
+    /// Tensile's kernels load past the edge of a matrix and drop the excess, which other blocks may be writing.
+    loads_whole_tiles: bool,
     now: u32,
     global: Shadow<Event>,
     /// Until a wave does, no block can count on seeing another's ordinary writes.
@@ -87,11 +91,12 @@ enum Standing {
 }
 
 impl Races {
-    pub fn new(gpu: Gpu, memory: &'static Memory) -> Self {
+    pub fn new(gpu: Gpu, memory: &'static Memory, kernel: &str) -> Self {
         let (sites, site_numbers) = (Vec::new(), BTreeMap::new());
         Self {
             gpu,
             memory,
+            loads_whole_tiles: kernel.contains(TENSILES_MARK),
             now: 0,
             global: Shadow::default(),
             has_fenced: false,
@@ -128,6 +133,9 @@ impl Races {
     }
 
     pub fn touches(&mut self, block: &mut Block, wave: Who, touch: &Touch, findings: &mut Findings) {
+        if self.loads_whole_tiles && touch.is_buffered && matches!(touch.manner, Manner::Load) {
+            return;
+        }
         let site = self.site_of(touch);
         let is_signal = block.publishes(wave, touch) || touch.is_coherent || self.sites[site as usize].is_waiting;
         // What it records, and whether it reads a flag.

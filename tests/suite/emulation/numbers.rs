@@ -19,8 +19,8 @@ fn ieee_operations_are_exact_at_the_edges() {
 #[test]
 fn rocblas_multiplies_in_each_type() {
     // The checks would change the exit status if they found anything.
-    for (target, options) in [("gfx90a", "--sanitize"), ("gfx942", "")] {
-        prints(Some("latest"), target, "products.hip -lrocblas", options, "device and host agree");
+    for target in ["gfx90a", "gfx942"] {
+        prints(Some("latest"), target, "products.hip -lrocblas", "--sanitize", "device and host agree");
     }
 }
 

@@ -44,7 +44,7 @@ fn library(survey: &mut Survey, path: &Path, role: &Role) {
     let mut names = Vec::from_iter(elf.soname);
     if role.component == Component::HipRuntime && is_linked_against(survey) {
         names.push("libamdhip64.so".to_owned());
-        if !elf.has_sections {
+        if elf.is_library && !elf.has_sections {
             survey.report(&file::end_of_links(path), Fault::NoSections, role);
         }
     }

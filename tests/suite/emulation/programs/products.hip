@@ -40,8 +40,20 @@ void compare(rocblas_datatype in, rocblas_datatype out, rocblas_datatype sum, in
   }
 }
 
+// The result goes below an operand in one matrix, as in a blocked factorisation, so a whole tile of that covers both.
+void within_one_matrix() {
+  using Complex = rocblas_float_complex;
+  const int block = 32, size = 192;
+  Buffer<Complex> a(std::vector<Complex>(size * size, 1)), x(std::vector<Complex>(size * size, 1));
+  Complex one = 1, zero = 0;
+  REQUIRE(rocblas_cgemm(handle, rocblas_operation_none, rocblas_operation_none, block, size, block, &one, a.data, size,
+                        x.data, size, &zero, x.data + block, size) == rocblas_status_success);
+  REQUIRE(x.read()[block] == Complex(block));
+}
+
 int main() {
   REQUIRE(rocblas_create_handle(&handle) == rocblas_status_success);
+  within_one_matrix();
   const rocblas_datatype F64 = rocblas_datatype_f64_r, F32 = rocblas_datatype_f32_r, F16 = rocblas_datatype_f16_r,
                          BF16 = rocblas_datatype_bf16_r, I8 = rocblas_datatype_i8_r, I32 = rocblas_datatype_i32_r;
   const int sizes[][3] = {{1, 3, 5}, {33, 31, 35}, {129, 70, 101}};

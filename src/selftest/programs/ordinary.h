@@ -1,8 +1,10 @@
 // What ordinary programs use: the maths library, half precision, atomics and shuffles. The host checks each result.
+// Each header is read in only one of the two passes, which keeps the build short.
+#if __HIP_DEVICE_COMPILE__
 #include <hip/hip_complex.h>
 #include <hip/hip_fp16.h>
-// Only to see that they compile, for which the host's pass is enough.
-#if !__HIP_DEVICE_COMPILE__
+#else
+// Only to see that they compile.
 #include <cinttypes>
 #if __has_include(<hip/hip_cooperative_groups.h>)
 #include <hip/hip_cooperative_groups.h>
@@ -60,6 +62,7 @@ struct Ordinary {
 };
 
 __global__ void ordinary(Ordinary *all) {
+#if __HIP_DEVICE_COMPILE__
   __shared__ int shared_sum;
   int t = threadIdx.x, slot = 0;
   auto &mine = all->of[t];
@@ -90,6 +93,7 @@ __global__ void ordinary(Ordinary *all) {
   atomicAdd(&all->double_sum, t * 0.25);
   __syncthreads();
   if (t == 0) all->shared_sum = shared_sum, all->smallest *= 0.5f;
+#endif
 }
 
 // The rest runs once, on the host, and optimising it would only slow the build.

@@ -68,10 +68,6 @@ impl Findings {
 
     pub fn report(self, kernel: &str, name: &dyn Fn(Who) -> String) {
         let mut places = BTreeMap::new();
-        let shown = match kernel.len() > LONGEST_NAME && !self.0.is_empty() {
-            true => format!("`{}`", short_name(kernel.trim_matches('`'))),
-            false => kernel.into(),
-        };
         let mut by_lines: BTreeMap<String, (Vec<String>, u64)> = BTreeMap::new();
         for (kind @ (what, space, _), finding) in self.0 {
             count(finding.times);
@@ -85,7 +81,7 @@ impl Findings {
             if !is_new {
                 continue;
             }
-            let mut lines = Vec::from([format!("{what} in kernel {shown}, {}", spell(finding.address))]);
+            let mut lines = Vec::from([format!("{what} in kernel {}, {}", readable(kernel), spell(finding.address))]);
             let (mut sites, mut has_lines) = (BTreeSet::new(), true);
             for deed in &finding.deeds {
                 let place = places.entry(deed.pc).or_insert_with(|| place_of(deed.pc)).as_ref();
@@ -118,6 +114,10 @@ impl Findings {
 pub fn count(times: u64) {
     TOLD.with(|told| told.times += times);
     OWNER.store(sys::getpid(), SeqCst);
+}
+
+fn readable(kernel: &str) -> String {
+    if kernel.len() > LONGEST_NAME { format!("`{}`", short_name(kernel.trim_matches('`'))) } else { kernel.into() }
 }
 
 fn spell(address: u64) -> String {

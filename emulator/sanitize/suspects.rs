@@ -76,7 +76,7 @@ impl Registers {
         flow.to.clone().zip(results).for_each(|(register, result)| self.add(register, result));
     }
 
-    /// From clang 17, an atomic to one address becomes a loop that sums the lanes, and then one lane's atomic.
+    /// Newer compilers turn an atomic to one address into a loop that sums the lanes, and then one lane's atomic.
     pub fn follow_gathered(&mut self, touch: &Touch) {
         if matches!(touch.manner, Manner::Accumulate { .. }) && touch.lanes.is_power_of_two() && !touch.data.is_empty()
         {

@@ -59,18 +59,19 @@ impl<'a> Provenance<'a> {
     }
 
     pub fn of_libraries<P: AsRef<Path>>(&self, libraries: impl IntoIterator<Item = P>) -> Vec<Finding> {
-        let finding = |library: P| {
-            let (library, home) = (self.setup.dir.join(library), Home::Installed(self.setup.stack()));
-            let what = format!("{} is loaded from", library.file_name()?.display());
-            (home.standing(&self.evidence, &library) != Standing::Fits).then(|| self.mixed(&what, &self.real(&library)))
-        };
-        libraries.into_iter().filter_map(finding).collect()
+        libraries.into_iter().filter_map(|library| self.of_library(library.as_ref())).collect()
+    }
+
+    fn of_library(&self, library: &Path) -> Option<Finding> {
+        let (library, home) = (self.setup.dir.join(library), Home::Installed(self.setup.stack()));
+        let what = format!("{} is loaded from", library.file_name()?.display());
+        (home.standing(&self.evidence, &library) != Standing::Fits).then(|| self.mixed(&what, &self.real(&library)))
     }
 
     pub fn of_process(&self, process: &Resolution) -> Vec<Finding> {
         let finding = |library: &Library| {
             let (path, source) = library.place()?;
-            let mut finding = self.of_libraries([path]).pop()?;
+            let mut finding = self.of_library(path)?;
             if let Some(fix) = past_rpath(library) {
                 (finding.message, finding.fix) = (format!("{}, through {source}", finding.message), fix);
             }

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use super::scripts::Scripts;
 use crate::activation::catalogue::CLANG_FLAGS;
 use crate::activation::gcc::{Gcc, Installation};
 use crate::base::env::Env;
@@ -36,24 +35,24 @@ pub enum Choice {
 impl HostGcc {
     pub fn gather(stack: &Stack, env: &Env) -> Option<Self> {
         let clang = stack.place(Component::Clang)?;
-        let flags = [configured_flags(&clang.dir), flags_in(env)].concat();
+        // Each with the file that has it, unless a variable does.
+        let mut flags = configured_flags(&clang.dir);
+        flags.extend(flags_in(env).into_iter().map(|flag| (flag, None)));
         let needs_none =
             |flag: &String| flag == "-stdlib=libc++" || flag == "-nostdinc++" || flag.starts_with("--sysroot");
         // Conda's and Nix's clang bring a C++ library of their own.
-        if matches!(stack.origin, Origin::Conda | Origin::Nix) || flags.iter().any(needs_none) {
+        if matches!(stack.origin, Origin::Conda | Origin::Nix) || flags.iter().any(|(flag, _)| needs_none(flag)) {
             return None;
         }
         let unaided =
             search_prefixes(&clang.prefix, stack.clang_major()).find_map(|prefix| Installation::under(&prefix).pop());
         let at_run_time = unaided.map_or(Choice::NoneFound, Choice::of);
-        let last = |option| flags.iter().rev().find_map(|flag| flag.strip_prefix(option)).map(PathBuf::from);
-        let none_at = |path: PathBuf| {
-            let file = Scripts::of(stack).find(|word| path == Path::new(word)).map(|(file, _)| file.clone());
-            Choice::NoneAt(path, file.filter(|_| !is_pinned(env)))
+        let last = |option| {
+            flags.iter().rev().find_map(|(flag, file)| Some((PathBuf::from(flag.strip_prefix(option)?), file.clone())))
         };
         let choice = match PINS.map(last) {
-            [Some(dir), _] => Installation::at(dir.clone()).map_or_else(|| none_at(dir), Choice::of),
-            [_, Some(prefix)] => Installation::under(&prefix).pop().map_or_else(|| none_at(prefix), Choice::of),
+            [Some((dir, file)), _] => Installation::at(dir.clone()).map_or(Choice::NoneAt(dir, file), Choice::of),
+            [_, Some((dir, file))] => Installation::under(&dir).pop().map_or(Choice::NoneAt(dir, file), Choice::of),
             _ => at_run_time.clone(),
         };
         let newest_complete = Installation::under(Path::new(SYSTEM)).into_iter().rfind(Installation::has_cxx_headers);
@@ -80,12 +79,13 @@ fn flags_in(env: &Env) -> Vec<String> {
 }
 
 /// The flags in the `.cfg` files beside clang.
-fn configured_flags(clang_dir: &Path) -> Vec<String> {
+fn configured_flags(clang_dir: &Path) -> Vec<(String, Option<PathBuf>)> {
     let mut flags = Vec::new();
     for file in files::children(clang_dir).iter().filter(|file| file.extension().is_some_and(|end| end == "cfg")) {
         let text = files::read_text(file, CONFIG_LIMIT).unwrap_or_default();
         let words = text.lines().filter(|line| !line.trim_start().starts_with('#')).flat_map(str::split_whitespace);
-        flags.extend(words.map(|word| word.replace(['"', '\''], "").replace("<CFGDIR>", &clang_dir.to_string_lossy())));
+        let words = words.map(|word| word.replace(['"', '\''], "").replace("<CFGDIR>", &clang_dir.to_string_lossy()));
+        flags.extend(words.map(|flag| (flag, Some(file.clone()))));
     }
     flags
 }

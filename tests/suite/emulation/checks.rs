@@ -161,5 +161,5 @@ fn the_race_in_rocsolvers_cholesky_is_found() {
     lab::long_run_only("it needs Debian's tests of rocSOLVER");
     let script = "LD_LIBRARY_PATH=/usr/lib/x86_64-linux-gnu/openblas-pthread rocmenv exec system --emulate --sanitize -- \
         /usr/libexec/rocm/librocsolver0-tests/rocsolver-test --gtest_filter=checkin_lapack/POTRF.__double/12";
-    with_programs(Some("libraries"), script).says("race in kernel `").says("rocsolver::").says("potf2_kernel_small");
+    with_programs(Some("libraries"), script).says("race in kernel `void rocsolver::").says("potf2_kernel_small");
 }

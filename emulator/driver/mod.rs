@@ -159,12 +159,14 @@ pub fn note_exact_size(address: u64, size: u64) {
     }
 }
 
-pub fn wait_for_work(nanoseconds: u64) {
+/// Whether all work has ended within that time.
+pub fn wait_for_work(nanoseconds: u64) -> bool {
     let deadline = sys::nanoseconds() + nanoseconds;
     let is_busy = || QUEUES.with(|queues| queues.values().any(|worker| worker.has_work(&MEMORY)));
     while is_busy() && sys::nanoseconds() < deadline {
         interrupt::wait(interrupt::count(), 1);
     }
+    !is_busy()
 }
 
 fn free(address: u64) {

@@ -23,7 +23,7 @@ pub use self::uninit::{allocated, freed, written};
 use crate::isa::{Flow, Observer, Touch};
 use crate::memory::{LANES, Memory, PRIVATE_APERTURE, SHARED_APERTURE, lanes_of};
 use crate::protocol::{CHECKS, Gpu};
-use crate::stop::Result;
+use crate::stop::{Result, end_process};
 use crate::{driver, journal, sys};
 
 /// The kernels with which HIP copies and fills memory.
@@ -66,8 +66,8 @@ fn wanted() -> &'static Wanted {
 /// As the process exits.
 pub fn sum_up() {
     // HIP 5.2 does not wait for the last kernels, whose findings would be lost.
-    if allocations::is_owner() {
-        driver::wait_for_work(LAST_WORK_NANOSECONDS);
+    if allocations::is_owner() && !driver::wait_for_work(LAST_WORK_NANOSECONDS) {
+        end_process(unsupported!("checking work that outlasts the program by a minute; call hipDeviceSynchronize"));
     }
     if wanted().leak {
         leak::report();

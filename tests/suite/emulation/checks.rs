@@ -152,6 +152,13 @@ fn a_launch_past_the_limit_is_refused() {
 }
 
 #[test]
+fn a_kernel_that_is_left_running_is_no_pass() {
+    lab::long_run_only("it waits for a minute");
+    let run = with_checked(None, "gfx90a", "-O2", "check --sanitize -- left-running");
+    run.prints("outlasts the program by a minute").prints("left-running exits with 69");
+}
+
+#[test]
 fn the_checks_need_the_emulator() {
     assert_eq!(Sandbox::new().rocmenv("exec --sanitize -- true").says("--emulate").code, Some(2));
 }

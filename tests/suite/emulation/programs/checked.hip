@@ -251,6 +251,8 @@ __global__ void flagged_slots(int *out, int *flags, int *slots, int fewest) {
   out[THREAD] = flag >= fewest ? value : 0;
 }
 
+__global__ void waits_for(volatile int *flag) { while (!*flag) {} }
+
 __device__ int table[100];
 __global__ void count_in_table() {
   table[2] += atomicAdd(&table[3], 1) + 1;  // named
@@ -364,6 +366,7 @@ int main(int argc, char **argv) {
       {"atomic-sum", [] { atomic_sum<<<1, 64>>>(zeros(1)); }},
       {"empty-slots", [] { flagged_slots<<<1, 64>>>(zeros(64), zeros(64), unwritten(64), 0); }},
       {"no-wait", [] { one_wave_sums<<<1, 64>>>(zeros(1)); exit(0); }},
+      {"left-running", [] { waits_for<<<1, 1>>>(zeros(1)); exit(0); }},
       {"named", [] { count_in_table<<<2, 1>>>(); }},
       {"two-buffers", [] {
          count_positive<<<1, 64>>>(unwritten(64), zeros(1));  // two-buffers
